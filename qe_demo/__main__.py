@@ -1,0 +1,3 @@
+from qe_demo.cli import main
+
+main()

@@ -1,0 +1,21 @@
+"""Where things are kept."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+MANIFEST = "qe-demo.json"  # the file that makes a folder a collection
+
+_package = Path(__file__).parent
+HOME = _package / "home" if (_package / "home").is_dir() else _package.parent  # wheel or checkout
+BUNDLED = HOME / "assets" / "collection"
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("QE_DEMO_DATA") or user_data_path("qe-demo", appauthor=False))
+
+
+def library() -> Path:
+    """The collections that the app offers without being told."""
+    return data_folder() / "collections"

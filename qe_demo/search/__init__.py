@@ -1,0 +1,1 @@
+"""The first stage: descriptors, indexes, geometry and the neighbour table."""

@@ -1,0 +1,109 @@
+"""ASMK* (Tolias, Avrithis and Jégou 2013) on an inverted file.
+
+score(X, Y) = sum over shared words c of  weight_c * [1 - 2 * hamming_c / 128]+ ** 3,
+divided by sqrt(sum of weight over X's words * the same over Y's), with weight_c = ln(n / n_c) ** 2.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from qe_demo.arrays import Array, runs
+from qe_demo.search.ranking import Ranking, best
+from qe_demo.search.threads import in_parallel
+from qe_demo.search.vocabulary import BITS, Signature, Vocabulary
+
+QUERY_ASSIGNMENTS = 5
+SELECTIVITY = np.clip(1 - 2 * np.arange(BITS + 1) / BITS, 0, None) ** 3  # by Hamming distance
+
+
+class Matches(NamedTuple):
+    """Pairs of a query's word and a database entry of the same word."""
+
+    query_rows: Array
+    entries: Array
+    images: Array
+    distances: Array
+
+    def only(self, keep: Array) -> "Matches":
+        return Matches(*(column[keep] for column in self))
+
+
+@dataclass(frozen=True, eq=False)
+class AsmkIndex:
+    """An entry is one word of one photo. Entries are sorted by word, then by photo."""
+
+    vocabulary: Vocabulary
+    offsets: Array  # (words + 1,) where each word's entries start
+    images: Array
+    codes: Array
+    points: Array  # read only by the methods that use geometry
+    norms: Array
+
+    is_approximate = False
+
+    @classmethod
+    def build(cls, vocabulary: Vocabulary, signatures: Sequence[Signature]) -> "AsmkIndex":
+        counts = np.zeros(len(vocabulary), np.int64)
+        for signature in signatures:
+            counts[signature.words] += 1
+        offsets, weights = np.cumsum([0, *counts]), _word_weights(counts, len(signatures))
+        images = np.empty(offsets[-1], np.min_scalar_type(len(signatures)))
+        codes, points = np.empty((offsets[-1], 2), np.uint64), np.empty((offsets[-1], 2), "f2")
+        free = offsets[:-1].copy()
+        for image, signature in enumerate(signatures):
+            entries = free[signature.words]
+            images[entries], codes[entries] = image, signature.codes
+            points[entries] = signature.points
+            free[signature.words] += 1
+        norms = np.sqrt([weights[signature.words].sum() or 1 for signature in signatures])
+        return cls(vocabulary, offsets, images, codes, points, norms)
+
+    def __len__(self) -> int:
+        return len(self.norms)
+
+    @cached_property
+    def weights(self) -> Array:
+        return _word_weights(np.diff(self.offsets), len(self))
+
+    def encode(self, features: Array) -> Signature:
+        return self.vocabulary.encode(features, QUERY_ASSIGNMENTS)
+
+    def item(self, item: int) -> Signature:
+        return self.signature(np.flatnonzero(self.images == item))
+
+    def signature(self, entries: Array) -> Signature:
+        words = np.searchsorted(self.offsets, entries, side="right") - 1
+        return Signature(words, self.codes.take(entries, axis=0), self.points.take(entries, axis=0))
+
+    def matches(self, query: Signature) -> Matches:
+        starts = self.offsets[query.words]
+        lengths = self.offsets[query.words + 1] - starts
+        entries = runs(starts, lengths)
+        differing = self.codes.take(entries, axis=0)
+        differing ^= query.codes.repeat(lengths, axis=0)
+        halves = np.bitwise_count(differing)
+        rows = np.arange(len(lengths)).repeat(lengths)
+        return Matches(rows, entries, self.images.take(entries), halves[:, 0] + halves[:, 1])
+
+    def scores(self, query: Signature, selectivity: Array = SELECTIVITY) -> Array:
+        matches, weights = self.matches(query), self.weights[query.words]
+        votes = selectivity.take(matches.distances) * weights.take(matches.query_rows)
+        totals = np.bincount(matches.images, votes, len(self))
+        return (totals / (self.norms * np.sqrt(weights.sum() or 1))).astype(np.float32)
+
+    def search(self, query: Signature, top: int | None) -> Ranking:
+        return best(self.scores(query), top)
+
+    def neighbours(self, top: int) -> Iterator[Ranking]:
+        """Every item's own search, in order. Both sides use stored codes, so it is symmetric."""
+        return in_parallel(lambda item: self.search(self.item(item), top), range(len(self)))
+
+
+def _word_weights(photos_with_word: Array, photos: int) -> Array:
+    """The extra photo keeps a word that every photo holds, as in a collection of two, in use."""
+    idf = np.log((photos + 1) / np.maximum(photos_with_word, 1))
+    return np.where(photos_with_word > 0, idf**2, 0)

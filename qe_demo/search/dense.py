@@ -1,0 +1,128 @@
+"""Cosine search: a first pass over 8-bit codes in faiss, then exact scores for what it finds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import repeat
+
+import faiss
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qe_demo.arrays import Array
+from qe_demo.progress import track
+from qe_demo.search.ranking import Ranking, best
+from qe_demo.search.threads import one_thread
+from qe_demo.sources.vectors import unit_query, unit_rows
+
+MAX_EXACT_ITEMS = 50_000  # beyond this the first pass visits only the query's nearest cells
+PROBED_CELLS = 64
+APPROXIMATE_DEPTH = 512
+SPARE = 32  # extra candidates, in case rounding to 8 bits has misplaced some
+BLOCK = 128  # searches that one thread takes at a time
+BLOCK_SCORES = 2**25  # scores held at a time while the table is built
+
+
+@dataclass(frozen=True, eq=False)
+class DenseIndex:
+    vectors: Array  # (n, d) float32, rows of length 1
+    packed_codes: Array  # the faiss index of the first pass, serialised
+
+    @classmethod
+    def build(cls, vectors: Array) -> "DenseIndex":
+        count, length = vectors.shape
+        kind = "SQ8" if count <= MAX_EXACT_ITEMS else f"IVF{2 * int(count**0.5)},SQ8"
+        codes = faiss.index_factory(length, kind, faiss.METRIC_INNER_PRODUCT)
+        if count > MAX_EXACT_ITEMS:
+            codes.nprobe, codes.cp.max_points_per_centroid = PROBED_CELLS, 64
+        for step in track([codes.train, codes.add], "Compressing the vectors"):
+            step(vectors)
+        return cls(vectors, faiss.serialize_index(codes))
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    @cached_property
+    def is_approximate(self) -> bool:
+        return hasattr(self._codes, "nprobe")
+
+    @cached_property
+    def _codes(self) -> faiss.Index:
+        return faiss.deserialize_index(self.packed_codes)
+
+    def encode(self, vector: ArrayLike) -> Array:
+        return unit_query(vector, self.vectors.shape[1])
+
+    def item(self, item: int) -> Array:
+        return self.vectors[item]
+
+    def search(self, query: Array, top: int | None) -> Ranking:
+        query = np.ascontiguousarray(query, np.float32)
+        if self.is_approximate and (top is None or top > APPROXIMATE_DEPTH):
+            return self._deep_search(query, top)
+        if top is None or 4 * (top + SPARE) > len(self):
+            return self._scan(query, top)
+        with one_thread():
+            estimates, ids = self._codes.search(query[None], top + SPARE)
+            return self._rescored(query, ids[0], estimates[0], top)
+
+    def neighbours(self, top: int) -> Iterator[Ranking]:
+        """Every item's own search, in order."""
+        if self.is_approximate:
+            for block in in_parallel(partial(self._search_block, top), range(0, len(self), BLOCK)):
+                yield from block
+            return
+        step = max(1, BLOCK_SCORES // len(self))
+        for start in range(0, len(self), step):
+            yield from map(best, self.vectors[start : start + step] @ self.vectors.T, repeat(top))
+
+    def _search_block(self, top: int, start: int) -> list[Ranking]:
+        block = self.vectors[start : start + BLOCK]
+        estimates, ids = self._codes.search(block, top + SPARE)
+        return list(map(self._rescored, block, ids, estimates, repeat(top)))
+
+    def _rescored(self, query: Array, ids: Array, estimates: Array, top: int) -> Ranking:
+        """The best `top` candidates; or a full scan, if the codes may have missed a better one."""
+        if ids[-1] >= 0:  # faiss pads with -1
+            scores = self._scores(query, ids)
+            order = np.lexsort((ids, -scores))[:top]
+            worst_error = np.abs(scores - estimates).max()
+            if self.is_approximate or estimates[-1] + worst_error < scores[order[-1]]:
+                return Ranking(ids[order], scores[order])
+        return self._scan(query, top)
+
+    def _deep_search(self, query: Array, top: int | None) -> Ranking:
+        """Begin as a shallow search does, so that an evaluation measures what users get."""
+        head, rest = self.search(query, APPROXIMATE_DEPTH), self._scan(query, top)
+        rest = rest.only(~np.isin(rest.ids, head.ids))
+        scores = np.append(head.scores, rest.scores.clip(max=head.scores[-1]))
+        return Ranking(np.append(head.ids, rest.ids), scores).top(top)
+
+    @one_thread()
+    def _scan(self, query: Array, top: int | None) -> Ranking:
+        return best(self._scores(query, np.arange(len(self))), top)
+
+    def _scores(self, query: Array, ids: Array) -> Array:
+        """One row at a time, in place: no rows are copied, and duplicates tie exactly."""
+        scores = np.empty(len(ids), np.float32)
+        pointers = map(faiss.swig_ptr, (scores, query, self.vectors, ids))
+        faiss.fvec_inner_products_by_idx(*pointers, len(query), 1, len(ids))
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class CentredIndex(DenseIndex):
+    """For descriptors that we compute ourselves, which separate better without their mean."""
+
+    originals: Array  # kept, because the mean moves when photos are added
+    centre: Array
+
+    @classmethod
+    def build(cls, vectors: Array) -> "CentredIndex":
+        # Dividing by n + 1 keeps a lone photo, or a set of copies, off the origin.
+        centre = vectors.sum(axis=0) / (len(vectors) + 1)
+        index = DenseIndex.build(unit_rows(vectors - centre))
+        return cls(index.vectors, index.packed_codes, vectors, centre)
+
+    def encode(self, vector: ArrayLike) -> Array:
+        return super().encode(super().encode(vector) - self.centre)

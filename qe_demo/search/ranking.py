@@ -1,0 +1,37 @@
+"""A ranking, and the one tie rule: the lower id comes first."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qe_demo.arrays import Array
+
+
+class Ranking(NamedTuple):
+    """Item ids and their scores, best first."""
+
+    ids: Array
+    scores: Array
+
+    def top(self, count: int | None) -> "Ranking":
+        return Ranking(self.ids[:count], self.scores[:count])
+
+    def only(self, keep: Array) -> "Ranking":
+        return Ranking(self.ids[keep], self.scores[keep])
+
+    def without(self, item: int | None) -> "Ranking":
+        return self if item is None else self.only(self.ids != item)
+
+    def rescored(self, scores: Array) -> "Ranking":
+        """The same items by new scores; ties keep their present order."""
+        order = np.argsort(-scores, kind="stable")
+        return Ranking(self.ids[order], scores[order])
+
+
+def best(scores: Array, top: int | None = None) -> Ranking:
+    """Rank the positions of `scores`, without sorting more than the `top` that are kept."""
+    if top is None or top >= len(scores):
+        return Ranking(np.arange(len(scores)), scores).rescored(scores)
+    ids = np.flatnonzero(scores >= np.partition(scores, -top)[-top])
+    ids = ids[np.argsort(-scores[ids], kind="stable")[:top]]
+    return Ranking(ids, scores[ids])

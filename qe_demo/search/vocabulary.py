@@ -1,0 +1,131 @@
+"""The visual vocabulary: it turns a photo's features into words and 128-bit codes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import faiss
+import numpy as np
+
+from qe_demo.arrays import Array, unit
+from qe_demo.progress import track
+from qe_demo.search.threads import in_parallel, one_thread
+
+BITS = 128
+MAX_WORDS = 65_536
+FEATURES_PER_WORD = 40  # in the whole collection
+SAMPLES_PER_WORD = 12  # in the training sample
+PROBED_CELLS = 6
+SCALE = 320  # a rotated unit vector's coordinates times this fit a signed byte
+
+
+class Signature(NamedTuple):
+    """A photo as ASMK* sees it: one code for each word that it holds."""
+
+    words: Array  # (w,) ascending
+    codes: Array  # (w, 2) uint64
+    points: Array  # (w, 2) where the word's strongest feature lies
+
+    def only(self, keep: Array) -> "Signature":
+        return Signature(self.words[keep], self.codes[keep], self.points[keep])
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    mean: Array
+    projection: Array
+    cells: Array  # the first level of the k-means
+    centres: Array  # (words, 128) int8
+
+    @classmethod
+    def train(cls, sample: Array) -> "Vocabulary":
+        """Two-level k-means, with one word for every SAMPLES_PER_WORD descriptors."""
+        roots = _root_sift(sample if len(sample) else np.zeros((1, BITS), np.uint8))
+        mean = roots.mean(axis=0)
+        projection = _whitening(roots[:: len(roots) // 100_000 + 1] - mean)
+        points = _project(roots - mean, projection)
+        cells = _k_means(points, 2 * int((len(points) / SAMPLES_PER_WORD) ** 0.5), iterations=8)
+        cell_of = faiss.knn(points, cells, 1)[1].ravel()
+
+        def words_in(cell: int) -> Array:
+            members = points[cell_of == cell]
+            return _k_means(members, len(members) // SAMPLES_PER_WORD, iterations=5)
+
+        filled = np.unique(cell_of)
+        centres = list(track(in_parallel(words_in, filled), "Learning words", len(filled)))
+        return cls(mean, projection, cells, np.concatenate(centres).round().astype(np.int8))
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    @one_thread()
+    def encode(self, features: Array, assignments: int = 1) -> Signature:
+        """Each bit is the sign of the summed residuals of the features assigned to a word."""
+        points = _project(_root_sift(features["sift"]) - self.mean, self.projection)
+        nearest = self._quantiser.search(points, assignments)[1].T.ravel()
+        order = np.argsort(nearest, kind="stable")
+        order = order[nearest[order] >= 0]  # faiss pads with -1
+        words, starts = np.unique(nearest[order], return_index=True)
+        feature = order % max(len(features), 1)
+        residuals = points.astype(np.int32)[feature] - self.centres[nearest[order]]
+        codes = np.packbits(_sum_runs(residuals, starts) > 0, axis=1).view(np.uint64)
+        return Signature(words, codes, features["point"][feature[starts]])
+
+    @cached_property
+    def _quantiser(self) -> faiss.Index:
+        cells = faiss.IndexFlatL2(BITS)
+        cells.add(self.cells)
+        signed_bytes = faiss.ScalarQuantizer.QT_8bit_direct_signed
+        words = faiss.IndexIVFScalarQuantizer(
+            cells, BITS, len(self.cells), signed_bytes, faiss.METRIC_L2, False
+        )
+        words.is_trained, words.nprobe = True, PROBED_CELLS
+        words.add(self.centres.astype(np.float32))
+        return words
+
+
+def sample_size(feature_count: int) -> int:
+    """How many descriptors to train on. This is what scales the vocabulary to the collection."""
+    words = min(MAX_WORDS, max(feature_count // FEATURES_PER_WORD, 1024))
+    return min(feature_count, words * SAMPLES_PER_WORD)
+
+
+def _root_sift(sift: Array) -> Array:
+    return unit(np.sqrt(sift, dtype=np.float32))
+
+
+def _whitening(centred: Array) -> Array:
+    """Whiten halfway, then rotate at random so that every bit of a code carries as much."""
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(BITS, BITS)))[0]
+    return (rotation @ (axes * variances.clip(1e-5) ** -0.25).T).astype(np.float32)
+
+
+def _project(centred: Array, projection: Array) -> Array:
+    """Project to unit length, and round to what a signed byte can hold."""
+    # faiss's own product: NumPy's threads would fight faiss's over the cores.
+    transform = faiss.LinearTransform(BITS, BITS, False)
+    faiss.copy_array_to_vector(projection.flatten(), transform.A)
+    transform.is_trained = True
+    return np.rint(unit(transform.apply(centred)) * SCALE).clip(-127, 127)
+
+
+def _sum_runs(rows: Array, starts: Array) -> Array:
+    """np.add.reduceat, but quick when most runs are a single row."""
+    sums, lengths = rows[starts], np.diff(starts, append=len(rows))
+    for offset in range(1, lengths.max(initial=0)):
+        longer = np.flatnonzero(lengths > offset)
+        sums[longer] += rows[starts[longer] + offset]
+    return sums
+
+
+def _k_means(points: Array, count: int, iterations: int) -> Array:
+    means = faiss.Kmeans(
+        BITS,
+        max(count, 1),
+        niter=iterations,
+        min_points_per_centroid=1,
+        max_points_per_centroid=128,
+    )
+    means.train(points)
+    return means.centroids

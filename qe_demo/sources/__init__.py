@@ -1,0 +1,1 @@
+"""The outside world: photos, vector files, ground truth and downloads."""

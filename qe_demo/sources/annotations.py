@@ -1,0 +1,49 @@
+"""Reading ground truth of any kind, and matching it to a source's names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from qe_demo.errors import UserError
+from qe_demo.sources.benchmarks import read_indexed_truth, read_text_truth
+from qe_demo.sources.labels import labels_from_folders, read_labels
+from qe_demo.sources.names import NameIndex
+from qe_demo.sources.truth import Annotations
+
+FOLDERS = "folders"  # in place of a path: take the labels from the sub-folders' names
+INDEXED_SUFFIXES = (".pkl", ".mat")
+
+
+def read_annotations(truth: str | Path | None, names: Sequence[str]) -> Annotations:
+    """Ground truth in which every item that can be found goes by its name in `names`."""
+    if truth is None:
+        return Annotations()
+    if truth == FOLDERS:
+        return Annotations("labels", labels=labels_from_folders(names))
+    path, index = Path(truth).expanduser(), NameIndex(names)
+    if path.is_dir():
+        return _respelled(read_text_truth(path), index, path)
+    if path.suffix.lower() in INDEXED_SUFFIXES:
+        return _respelled(read_indexed_truth(path)[0], index, path)
+    return Annotations("labels", labels=read_labels(path, index))
+
+
+def _respelled(annotations: Annotations, index: NameIndex, path: Path) -> Annotations:
+    def known(name: str) -> str:
+        item = index.find(name)
+        return name if item is None else index.names[item]
+
+    topics = [
+        replace(
+            topic,
+            source=known(topic.source),
+            grades={grade: list(map(known, names)) for grade, names in topic.grades.items()},
+        )
+        for topic in annotations.topics
+    ]
+    if {name for topic in topics for name in topic.graded(topic.grades)}.isdisjoint(index.names):
+        raise UserError(
+            f"{path} names none of the items, which have names such as {index.names[0]!r}. "
+            "Ground truth is matched by name; vectors get their names from --names."
+        )
+    return replace(annotations, topics=topics)

@@ -1,0 +1,146 @@
+"""Ground truth: the queries of a collection, and which items each one should find."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from qe_demo.arrays import Array, Box
+from qe_demo.errors import UserError
+from qe_demo.sources.names import folded
+
+Key = TypeVar("Key", str, int)  # items go by name as read, and by id once indexed
+NO_LABEL = -1
+
+
+class Protocol(NamedTuple):
+    title: str
+    relevant: tuple[str, ...] = ("good", "ok")
+    ignored: tuple[str, ...] = ("junk",)
+
+
+# For each kind of ground truth, its protocols; the first is the default.
+PROTOCOLS = {
+    "none": {},
+    "oxford": {"classic": Protocol("Oxford/Paris classic")},
+    "revisited": {
+        "medium": Protocol("Revisited Medium", ("easy", "hard"), ("junk",)),
+        "easy": Protocol("Revisited Easy", ("easy",), ("junk", "hard")),
+        "hard": Protocol("Revisited Hard", ("hard",), ("junk", "easy")),
+    },
+    "labels": {"labels": Protocol("Class labels, leave-one-out")},
+    "queries": {"queries": Protocol("Separate queries")},
+}
+
+
+@dataclass(frozen=True)
+class Topic(Generic[Key]):
+    """A query that comes from outside the database, and the items under each of its grades."""
+
+    name: str
+    source: str  # the photo or row that it is taken from
+    label: str = ""
+    box: Box | None = None
+    grades: Mapping[str, Sequence[Key]] = field(default_factory=dict)
+
+    def graded(self, grades: Iterable[str]) -> list[Key]:
+        return sorted({item for grade in grades for item in self.grades.get(grade, ())})
+
+
+class Judgement(NamedTuple):
+    relevant: Array
+    ignored: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Ground truth by item id. `labels` holds each item's position in `label_names`."""
+
+    kind: str
+    topics: Sequence[Topic[int]]
+    labels: Array
+    label_names: Sequence[str] = ()
+    missing: Sequence[str] = ()
+
+    @property
+    def protocols(self) -> dict[str, Protocol]:
+        return PROTOCOLS[self.kind]
+
+    def protocol(self, name: str | None = None) -> Protocol:
+        if not self.protocols:
+            raise UserError("This collection has no ground truth. Index it again with --truth.")
+        if name is not None and name not in self.protocols:
+            raise UserError(f"No protocol {name!r} here. Choose from {', '.join(self.protocols)}.")
+        return self.protocols[name or next(iter(self.protocols))]
+
+    def label(self, item: int) -> str:
+        return "" if self.labels[item] == NO_LABEL else self.label_names[self.labels[item]]
+
+    @cached_property
+    def items_with_a_match(self) -> Array:
+        """The queries of leave-one-out: items that share their label with another."""
+        class_sizes = np.bincount(self.labels + 1)
+        return np.flatnonzero((self.labels != NO_LABEL) & (class_sizes[self.labels + 1] > 1))
+
+    def judge(self, query: Topic[int] | int, protocol: str | None = None) -> Judgement | None:
+        """What a topic, or an item by its label, should find; None if nothing is relevant."""
+        if not self.protocols:
+            return None
+        rule = self.protocol(protocol)
+        if isinstance(query, Topic):
+            relevant, ignored = np.array(query.graded(rule.relevant)), query.graded(rule.ignored)
+        elif self.labels[query] == NO_LABEL:
+            return None
+        else:
+            relevant = np.flatnonzero(self.labels == self.labels[query])
+            relevant = relevant[relevant != query]
+            related = [topic for topic in self.topics if topic.label == self.label(query)]
+            ignored = [item for topic in related for item in topic.graded(["junk"])]
+        if not len(relevant):
+            return None
+        return Judgement(relevant, np.setdiff1d(np.array(ignored, int), relevant))
+
+
+@dataclass(frozen=True)
+class Annotations:
+    """Ground truth as it was read, by name."""
+
+    kind: str = "none"
+    topics: Sequence[Topic[str]] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def held_out(self) -> set[str]:
+        """The revisited protocol keeps its query photos out of the database."""
+        return {topic.source for topic in self.topics} if self.kind == "revisited" else set()
+
+    def resolve(self, names: Sequence[str], answerable: set[str]) -> Truth:
+        """Turn names into ids. Topics that are not `answerable` count as missing."""
+        ids = {name: item for item, name in enumerate(names)}
+        labels = dict(self.labels)
+        missing = set(labels) - set(ids)
+        topics = []
+        for topic in self.topics:
+            missing |= {name for name in topic.graded(topic.grades) if name not in ids}
+            for name in topic.graded(["good", "ok", "easy", "hard"]):
+                labels.setdefault(name, topic.label)
+            if topic.name in answerable:
+                grades = {g: [ids[n] for n in of if n in ids] for g, of in topic.grades.items()}
+                topics.append(replace(topic, grades=grades))  # type: ignore[arg-type]
+            else:
+                missing.add(topic.source)
+        codes, label_names = encode_labels([labels.get(name, "") for name in names])
+        missing -= self.held_out & {topic.source for topic in topics}
+        return Truth(self.kind, topics, codes, label_names, sorted(missing))  # type: ignore[arg-type]
+
+
+def encode_labels(labels: Sequence[str]) -> tuple[Array, list[str]]:
+    """A number for each label, whatever its letter case, and the first spelling of each."""
+    spellings: dict[str, str] = {}
+    for label in filter(None, dict.fromkeys(labels)):
+        spellings.setdefault(folded(label), label)
+    numbers = {key: number for number, key in enumerate(spellings)}
+    codes = {label: numbers.get(folded(label), NO_LABEL) for label in set(labels)}
+    return np.array([codes[label] for label in labels], np.int32), list(spellings.values())
