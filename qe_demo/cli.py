@@ -74,12 +74,12 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search a collection."""
-    from qe_demo.rerank.compiled import stay_interpreted
+    from qe_demo.compiled import interpreted
     from qe_demo.rerank.methods import parse
 
-    stay_interpreted()
     opened = qe_demo.Collection.open(collection)
-    result = opened.search(query, parse(method), top, box=box)
+    with interpreted():
+        result = opened.search(query, parse(method), top, box=box)
     found = [(opened.names[i], float(s)) for i, s in zip(result.ids, result.scores, strict=True)]
     if as_json:
         print(json.dumps({"results": [{"name": name, "score": score} for name, score in found]}))
@@ -153,7 +153,9 @@ def methods() -> None:
 
 def _announce(collection: "qe_demo.Collection", folder: Path) -> None:
     from qe_demo.collection.notes import notes
+    from qe_demo.evaluation.overview import stored_overview
 
+    stored_overview(collection, folder.expanduser())
     for file, reason in collection.origin.skipped.items():
         print(f"Skipped {file}: {reason}.")
     print(f"Indexed {len(collection):,} items.", *notes(collection), sep="\n")

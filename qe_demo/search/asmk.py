@@ -89,9 +89,9 @@ class AsmkIndex:
         rows = np.arange(len(lengths)).repeat(lengths)
         return Matches(rows, entries, self.images.take(entries), halves[:, 0] + halves[:, 1])
 
-    def scores(self, query: Signature, selectivity: Array = SELECTIVITY) -> Array:
+    def scores(self, query: Signature) -> Array:
         matches, weights = self.matches(query), self.weights[query.words]
-        votes = selectivity.take(matches.distances) * weights.take(matches.query_rows)
+        votes = SELECTIVITY.take(matches.distances) * weights.take(matches.query_rows)
         totals = np.bincount(matches.images, votes, len(self))
         return (totals / (self.norms * np.sqrt(weights.sum() or 1))).astype(np.float32)
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from qe_demo.arrays import Array
 from qe_demo.progress import track
 from qe_demo.search.ranking import Ranking, best
-from qe_demo.search.threads import one_thread
+from qe_demo.search.threads import in_parallel, one_thread
 from qe_demo.sources.vectors import unit_query, unit_rows
 
 MAX_EXACT_ITEMS = 50_000  # beyond this the first pass visits only the query's nearest cells

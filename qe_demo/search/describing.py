@@ -1,5 +1,6 @@
 """From a photo's bytes to its description. Workers import this, so it must not import faiss."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from qe_demo.arrays import Array, Box
 from qe_demo.errors import NothingToMatchError
 from qe_demo.search.deep import DINOV2, DeepDescriber
-from qe_demo.search.features import SiftDescriber
+from qe_demo.search.features import ASMK, MAX_FEATURES, SiftDescriber
 from qe_demo.sources.photos import THUMBNAIL_SIDE, Photo, read_photo
 
 Describer = SiftDescriber | DeepDescriber
@@ -22,8 +23,8 @@ class Described(NamedTuple):
 
 
 def describer_named(name: str) -> Describer:
-    if name == SiftDescriber.name:
-        return SiftDescriber()
+    if local := re.fullmatch(rf"{ASMK}(?::([1-9]\d*))?", name):
+        return SiftDescriber(int(local[1] or MAX_FEATURES))
     if name == "dinov2":
         return DeepDescriber(DINOV2)
     folder = Path(name).expanduser()

@@ -14,16 +14,19 @@ from qe_demo.sources.photos import Photo
 
 # `point` is (x, y) in units of the photo's longer side.
 FEATURE = np.dtype([("point", np.float16, 2), ("sift", np.uint8, 128)])
-MAX_FEATURES = 4000
-PIXELS_PER_FEATURE = 90  # a small photo has no more real detail than this
+ASMK, MAX_FEATURES = "asmk", 4000
 CONTRAST = 0.01
 SUPPORT = 1.6  # describe a wider patch than SIFT's own, which tells similar windows apart
 
 
 @dataclass(frozen=True)
 class SiftDescriber:
-    name = "asmk"
+    max_features: int = MAX_FEATURES
     side = 720
+
+    @property
+    def name(self) -> str:
+        return ASMK if self.max_features == MAX_FEATURES else f"{ASMK}:{self.max_features}"
 
     def __call__(self, photo: Photo, box: Box | None = None) -> Array:
         """The strongest features of the whole photo, and of those the ones inside the box."""
@@ -31,15 +34,16 @@ class SiftDescriber:
         sift = cv2.SIFT_create(contrastThreshold=CONTRAST)
         # SIFT repeats a point for each of its orientations; upright, they are all the same.
         points = {point.pt: point for point in sift.detect(grey, None)}.values()
-        limit = min(MAX_FEATURES, max(grey.size // PIXELS_PER_FEATURE, 100))
-        strongest = sorted(points, key=lambda point: (-point.response, point.pt))[:limit]
+        strongest = sorted(points, key=lambda p: (-p.response, p.pt))[: self.max_features]
         for point in strongest:
             point.angle, point.size = 0, point.size * SUPPORT
         features = np.empty(len(strongest), FEATURE)
         if strongest:
             strongest, features["sift"] = sift.compute(grey, strongest)
             features["point"] = cv2.KeyPoint_convert(strongest) / max(grey.shape)
-        return features if box is None else features[inside(features["point"], box, photo.size)]
+        if box is None:
+            return features
+        return features[within(features["point"], region_of(box, photo.size))]
 
     @staticmethod
     @cache
@@ -47,6 +51,19 @@ class SiftDescriber:
         return ThreadPoolExecutor(min(cpu_count() or 1, 12))  # OpenCV and Pillow release the GIL
 
 
-def inside(points: Array, box: Box, photo_size: Sequence[int]) -> Array:
-    low, high = np.reshape(box, (2, 2)) / max(photo_size)
-    return ((points > low) & (points < high)).all(axis=1)
+def extent(points: Array) -> Array:
+    """The smallest region around the points, as [[x1, y1], [x2, y2]]."""
+    return np.array([points.min(axis=0), points.max(axis=0)], np.float32)
+
+
+def region_of(box: Box, photo_size: Sequence[int]) -> Array:
+    return np.reshape(box, (2, 2)) / max(photo_size)
+
+
+def outline(region: Array) -> Array:
+    (x1, y1), (x2, y2) = region
+    return np.array([[x1, y1], [x2, y1], [x2, y2], [x1, y2]])
+
+
+def within(points: Array, region: Array) -> Array:
+    return ((points >= region[0]) & (points <= region[1])).all(axis=1)

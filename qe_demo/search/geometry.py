@@ -1,18 +1,19 @@
-"""Spatial verification: do a photo's matches with the query agree on one affine map?"""
+"""Spatial verification: do a photo's matches with the query agree on one mapping?"""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from qe_demo.arrays import Array
+from qe_demo.arrays import Array, unit
 from qe_demo.search.asmk import AsmkIndex, Matches
+from qe_demo.search.features import extent, outline, within
 from qe_demo.search.vocabulary import Signature
 
-MAX_DISTANCE = 48  # of 128 bits, for two codes to match at all
-CLOSE_DISTANCE = 40  # for a match to be worth RANSAC's time
-TOLERANCE = 0.015  # of the photo's longer side
-MIN_INLIERS = 10
+MAX_DISTANCE = 56  # of 128 bits; loose, since geometry weeds out the chance matches
+TOLERANCE = 0.02  # of the photo's longer side
+MIN_INLIERS = 8
+MIN_INLIERS_FOR_PERSPECTIVE = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Alignment:
     query_points: Array
     item_points: Array
     inliers: Array  # one flag per match
-    transform: Array | None  # (2, 3), from the query to the item
+    transform: Array | None  # (3, 3), from the query to the item
 
     @property
     def inlier_count(self) -> int:
@@ -35,16 +36,16 @@ class Alignment:
 
     def to_item(self, points: Array) -> Array:
         assert self.transform is not None
-        return points @ self.transform[:, :2].T + self.transform[:, 2]
+        return _mapped(points, self.transform)
 
     def to_query(self, points: Array) -> Array:
         assert self.transform is not None
-        return (points - self.transform[:, 2]) @ np.linalg.inv(self.transform[:, :2]).T
+        return _mapped(points, np.linalg.inv(self.transform))
 
 
 def align(index: AsmkIndex, query: Signature, items: Array) -> list[Alignment]:
     matches = index.matches(query)
-    matches = matches.only(matches.distances <= CLOSE_DISTANCE)
+    matches = matches.only(matches.distances <= MAX_DISTANCE)
     matches = matches.only(np.argsort(matches.distances, kind="stable"))
     return [_align(index, query, int(i), matches.only(matches.images == i)) for i in items]
 
@@ -57,31 +58,41 @@ def _align(index: AsmkIndex, query: Signature, item: int, matches: Matches) -> A
 
 
 def fit(item: int, sources: Array, targets: Array) -> Alignment:
-    """RANSAC on matches that are sorted best first."""
-    if len(sources) >= 4:
-        transform, inliers = cv2.estimateAffine2D(
-            sources, targets, method=cv2.USAC_PROSAC, ransacReprojThreshold=TOLERANCE, maxIters=1000
-        )
-        if transform is not None and _could_be_a_view(transform):
-            return Alignment(item, sources, targets, inliers.ravel() > 0, transform)
-    return Alignment(item, sources, targets, np.zeros(len(sources), bool), None)
+    """RANSAC for a shift and zoom, which few matches can show; then for a homography."""
+    unaligned = Alignment(item, sources, targets, np.zeros(len(sources), bool), None)
+    if len(sources) < MIN_INLIERS:
+        return unaligned
+    zoom, inliers = cv2.estimateAffinePartial2D(sources, targets, ransacReprojThreshold=TOLERANCE)
+    if zoom is None or not _is_upright_view(transform := np.vstack([zoom, [0, 0, 1]]), sources):
+        return unaligned
+    if inliers.sum() >= MIN_INLIERS_FOR_PERSPECTIVE:
+        homography, more = cv2.findHomography(sources, targets, cv2.USAC_FAST, TOLERANCE / 2)
+        if (
+            homography is not None
+            and more.sum() > inliers.sum()
+            and _is_upright_view(homography, sources)
+        ):
+            transform, inliers = homography, more
+    return Alignment(item, sources, targets, inliers.ravel() > 0, transform)
 
 
-def _could_be_a_view(transform: Array) -> bool:
-    """A camera neither mirrors a facade nor squeezes it onto a line or a point."""
-    if not np.isfinite(transform).all():
-        return False
-    longest, shortest = np.linalg.svd(transform[:, :2], compute_uv=False)
-    return bool(np.linalg.det(transform[:, :2]) > 0 and shortest > max(longest / 4, 0.1))
+def _is_upright_view(transform: Array, points: Array) -> bool:
+    """Upright features cannot survive a large turn, and a camera neither folds nor mirrors."""
+    corners = outline(extent(points))
+    before, after = (
+        np.diff(c, axis=0, append=c[:1]) for c in (corners, _mapped(corners, transform))
+    )
+    turned_little = np.vecdot(unit(before), unit(after)) > 0.75
+    zoom = np.linalg.norm(after, axis=1) / np.linalg.norm(before, axis=1).clip(1e-9)
+    return bool((turned_little & (zoom > 0.1) & (zoom < 10)).all())
 
 
-def within_query(query: Signature, points: Array) -> Array:
-    """Which points fall in the region that the query's features span."""
-    low, high = query.points.min(axis=0), query.points.max(axis=0)
-    return ((points >= low) & (points <= high)).all(axis=1)
+def _mapped(points: Array, transform: Array) -> Array:
+    mapped = np.column_stack([points, np.ones(len(points))]) @ transform.T
+    return mapped[:, :2] / mapped[:, 2:]
 
 
 def seen_in_query(index: AsmkIndex, query: Signature, alignment: Alignment) -> Signature:
-    """A verified item's features that project back into the query's region."""
+    """A verified item's features that project back into the region of the query's."""
     features = index.item(alignment.item)
-    return features.only(within_query(query, alignment.to_query(features.points)))
+    return features.only(within(alignment.to_query(features.points), extent(query.points)))

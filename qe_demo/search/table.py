@@ -1,6 +1,7 @@
 """The neighbour table: each item's most similar other items, found once per collection."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from qe_demo.progress import track
 from qe_demo.search.asmk import AsmkIndex
 from qe_demo.search.dense import DenseIndex
 from qe_demo.search.ranking import Ranking
+from qe_demo.search.votes import smoothed_votes
 
 WIDTH = 200
 
@@ -21,6 +23,11 @@ class NeighbourTable:
 
     ids: Array  # (n, L) int32, L = min(WIDTH, n - 1)
     scores: Array  # (n, L) float32
+    votes: Array  # (n, 1 + min(REACH, L)) float32
+
+    def __post_init__(self) -> None:
+        # Like a memory map, so that one compiled version of each loop serves both.
+        self.ids.flags.writeable = self.scores.flags.writeable = False
 
     @classmethod
     def of(cls, index: DenseIndex | AsmkIndex) -> "NeighbourTable":
@@ -34,7 +41,8 @@ class NeighbourTable:
         for item, ranking in enumerate(track(rankings, "Finding neighbours", count, "item")):
             # By id, not by position: a duplicate ties with the item itself.
             ids[item], scores[item] = ranking.without(item).top(width)
-        return cls(ids, scores)
+        ids.flags.writeable = False
+        return cls(ids, scores, smoothed_votes(ids))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -43,19 +51,26 @@ class NeighbourTable:
     def width(self) -> int:
         return self.ids.shape[1]
 
-    @cached_property
-    def reverse_ranks(self) -> Array:
-        n = len(self)
-        R = np.full((n, n), self.width + 1, np.uint8)
-        np.put_along_axis(R, self.ids, np.arange(1, self.width + 1)[None], 1)
-        return np.take_along_axis(R.T, self.ids, 1)
+    @contextmanager
+    def scratch(self) -> Iterator[Array]:
+        """A zero for each item, to be handed back as zeros. Reuse spares a query work of size n."""
+        try:
+            zeros = self._spare.pop()
+        except IndexError:
+            zeros = np.zeros(len(self), np.int32)
+        yield zeros
+        self._spare.append(zeros)  # not reached after an exception, when it may be dirty
 
-    def similarities(self, items: Array) -> Array:
-        """A symmetric matrix over `items`; pairs in neither list get the lowest score seen."""
+    @cached_property
+    def _spare(self) -> list[Array]:
+        return []
+
+    def one_way_similarities(self, items: Array) -> Array:
+        """A matrix over `items`. Where a row does not list an item, it has the lowest score."""
         order = np.argsort(items)
         rows, scores = self.ids[items], self.scores[items]
         columns = order[np.searchsorted(items, rows, sorter=order).clip(max=len(items) - 1)]
         listed = items[columns] == rows
         matrix = np.full((len(items), len(items)), scores.min(initial=0), np.float32)
         matrix[listed.nonzero()[0], columns[listed]] = scores[listed]
-        return np.maximum(matrix, matrix.T)
+        return matrix

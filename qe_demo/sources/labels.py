@@ -69,7 +69,7 @@ def _find_names(path: Path, index: NameIndex) -> tuple[Rows, int]:
 
 def _rows(text: str, delimiter: str) -> Rows:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-    rows = {reader.line_num: [cell.strip() for cell in row] for row in reader}
+    rows = {line: [cell.strip() for cell in row] for line, row in enumerate(reader, 1)}
     width = max(map(len, rows.values()))
     return {line: row + [""] * (width - len(row)) for line, row in rows.items() if any(row)}
 

@@ -1,0 +1,1 @@
+"""Collections: build, store, open and search."""

@@ -1,0 +1,20 @@
+"""What a reader of any result should know about the collection behind it."""
+
+from qe_demo.collection.contents import Contents
+from qe_demo.sources.truth import NO_LABEL
+
+
+def notes(collection: Contents) -> list[str]:
+    truth, found = collection.truth, []
+    if collection.origin.simulated:
+        found.append("Simulated views of real photographs: for learning, not for quality claims.")
+    if collection.index.is_approximate:
+        found.append("The collection is large, so its first stage is an approximate search.")
+    if truth.missing:
+        found.append(
+            f"The ground truth names {len(truth.missing):,} photos that the collection lacks, "
+            f"such as {truth.missing[0]}. Scores leave them out."
+        )
+    if truth.kind == "labels" and (unlabelled := int((truth.labels == NO_LABEL).sum())):
+        found.append(f"{unlabelled:,} items have no label. They count as wrong for every query.")
+    return found

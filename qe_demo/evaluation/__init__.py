@@ -1,0 +1,1 @@
+"""Metrics, significance, and one report with several renderers."""

@@ -1,0 +1,88 @@
+"""The poster's parameter investigation, our ablation, and the poster's published table."""
+
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from qe_demo.evaluation.runs import QuerySet
+from qe_demo.rerank.affinity import AFFINITIES, GAUSSIAN, MUTUAL_RANK
+from qe_demo.rerank.method import Baseline, Method
+from qe_demo.rerank.mutual_rank import POSTER, MutualRank
+
+SWEEPS: dict[str, tuple[Any, ...]] = {
+    "m": (5, 10, 25, 50, 100, 200, 300),
+    "k": (2, 3, 5, 10, 20, 40),
+    "b": (-8.0, -2.0, -1.0, 0.0, 1.0, 2.0, 8.0),
+    "alpha": (0.0, 0.5, 0.8, 0.9, 0.97, 0.99),
+}
+Sweep = dict[str, dict[str, list[float]]]  # setting: affinity: mAP at each of its values
+
+_OURS = MutualRank()
+_AVERAGING = replace(POSTER, alpha=0.0, k=POSTER.m, affinity=GAUSSIAN, votes="similarity")
+_IDEAS: dict[str, dict[str, Any]] = {
+    "Averaging": {},
+    "+ diffusion": {"alpha": POSTER.alpha},
+    "+ local constraint": {"k": POSTER.k},
+    "+ mutual rank": {"affinity": MUTUAL_RANK},
+    "+ rank votes (dp-lc-mr)": {"votes": "rank"},
+    "+ votes from both ranks": {"votes": "mutual"},
+    "+ prior by rank": {"prior_by_rank": True},
+    "+ anchor": {"anchor": _OURS.anchor},
+    "+ self-loops, weights per link": {"self_loop": _OURS.self_loop, "divide_by_degree": True},
+    "+ cubed affinity, wider spread": {
+        "sharpness": _OURS.sharpness,
+        "k": _OURS.k,
+        "alpha": _OURS.alpha,
+    },
+    "+ smoothed votes": {"votes": _OURS.votes},
+    "+ more pivots": {"m": _OURS.m},
+    "+ second round": {"rounds": 2},
+    "+ third round (mutual-rank)": {"rounds": _OURS.rounds},
+}
+
+# Published mAP, from the poster. Spatial verification is marked as the poster marks it.
+PUBLISHED = [
+    ["Method", "Expansion", "Verification", "Pivots", "Oxford5K", "Oxford105K", "Paris6K"],
+    ["ASMK* (Tolias 2013)", "no", "no", "", "80.3", "74.9", "77.1"],
+    ["Mikulík 2013", "yes", "yes", "about 50", "84.9", "79.5", "82.4"],
+    ["Qin 2013", "yes", "no", "", "85.0", "81.6", "85.5"],
+    ["ASMK* + SCSM (Shen 2014)", "yes", "no", "100", "85.0", "82.0", "84.4"],
+    ["i-ASMK* + HQE (Tolias 2016)", "yes", "no", "100", "86.9", "85.3", "85.1"],
+    ["HQE-SP (Tolias 2014)", "yes", "yes", "100", "88.0", "84.0", "82.8"],
+    ["ASMK* + DP-LC-MR", "yes", "no", "25", "88.8", "87.1", "85.6"],
+    ["ASMK* + DP-LC-MR", "yes", "no", "50", "89.3", "88.0", "87.3"],
+    ["ASMK* + DP-LC-MR", "yes", "no", "100", "90.1", "88.6", "89.0"],
+]
+
+
+def ablation_steps() -> dict[str, Method]:
+    """Each step is the one before it, plus one idea."""
+    steps: dict[str, Method] = {"Baseline": Baseline()}
+    method = _AVERAGING
+    for idea, settings in _IDEAS.items():
+        steps[idea] = method = replace(method, **settings)
+    return steps
+
+
+def ablation(queries: QuerySet, protocol: str) -> dict[str, float]:
+    steps = ablation_steps()
+    runs = queries.run(list(steps.values()), "Adding one idea at a time")
+    return {idea: run.mean(protocol) for idea, run in zip(steps, runs, strict=True)}
+
+
+def sweep(queries: QuerySet, method: MutualRank, protocol: str) -> tuple[float, Sweep]:
+    """The baseline's mAP, and the method's as one setting at a time is varied."""
+
+    def variant(name: str, affinity: str, value: Any) -> MutualRank:
+        has_no_effect = (name, affinity) == ("b", GAUSSIAN)
+        return replace(method, affinity=affinity, **({} if has_no_effect else {name: value}))
+
+    lines = {
+        (name, affinity): [variant(name, affinity, value) for value in SWEEPS[name]]
+        for name, affinity in product(SWEEPS, AFFINITIES)
+    }
+    methods = [Baseline(), *dict.fromkeys(each for line in lines.values() for each in line)]
+    runs = queries.run(methods, "Trying settings")
+    means = {each: run.mean(protocol) for each, run in zip(methods, runs, strict=True)}
+    curves = {n: {a: [means[each] for each in lines[n, a]] for a in AFFINITIES} for n in SWEEPS}
+    return means[Baseline()], curves

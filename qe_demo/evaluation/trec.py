@@ -1,0 +1,43 @@
+"""Rankings and judgements in the files that trec_eval and ranx read."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+import numpy as np
+
+from qe_demo.errors import UserError
+
+if TYPE_CHECKING:
+    from qe_demo.evaluation.report import Report
+
+
+def files(report: "Report") -> dict[str, str]:
+    """qrels.txt and a run per method. Names are percent-encoded, since a space ends a field."""
+    queries, names = report.queries, report.queries.collection.names
+    lines: dict[str, list[str]] = {"qrels.txt": []}
+    for position, (name, subject) in enumerate(zip(queries.names, queries.subjects, strict=True)):
+        if not (judgement := queries.collection.truth.judge(subject, report.protocol)):
+            continue
+        lines["qrels.txt"] += [f"{quote(name)} 0 {quote(names[i])} 1" for i in judgement.relevant]
+        for method, run in report.runs.items():
+            ids, tag = run.rankings[position], quote(method, safe="=,")
+            ids = ids[~np.isin(ids, judgement.ignored)]
+            # Those tools sort by score and break ties their own way, so the score is the rank's.
+            lines.setdefault(f"{tag}.run", []).extend(
+                f"{quote(name)} Q0 {quote(names[item])} {rank} {len(ids) + 1 - rank} {tag}"
+                for rank, item in enumerate(ids.tolist(), 1)
+            )
+    return {file: "".join(f"{line}\n" for line in content) for file, content in lines.items()}
+
+
+def write(contents: dict[str, str], folder: Path) -> None:
+    check_vacant(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in contents.items():
+        (folder / name).write_text(text, encoding="ascii")
+
+
+def check_vacant(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} already holds something. Choose a new folder for the runs.")

@@ -1,0 +1,1 @@
+"""Small scenes, searched by the real code, that each make one point."""

@@ -1,0 +1,31 @@
+"""How the voters' parts add up to a ranking."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qe_demo.arrays import Array
+from qe_demo.rerank.rounds import Round
+from qe_demo.search.ranking import best
+
+SHOWN = 14
+
+
+@dataclass(frozen=True, eq=False)
+class PartialCount:
+    """The leaders when only the weightiest voters have been counted."""
+
+    voters: Array  # nodes, the query first and then by weight
+    items: Array
+    parts: Array  # (items, voters)
+    leaders: Array  # every item of the deeper list, best first
+
+    @classmethod
+    def of(cls, done: Round, pivots: int, depth: int) -> "PartialCount":
+        voters = np.append(0, 1 + best(done.weights[1:]).ids[:pivots])
+        votes = np.zeros((len(done.graph.table), len(voters)))
+        for column, node in enumerate(voters):
+            items, amounts = done.votes_from(node)
+            votes[items, column] = amounts
+        leaders = best(votes.sum(axis=1), depth).ids
+        return cls(voters, leaders[:SHOWN], votes[leaders[:SHOWN]], leaders)

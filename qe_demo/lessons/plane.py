@@ -1,0 +1,123 @@
+"""A collection of points in the plane, for the lessons on expansion, drift and diffusion."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+
+import numpy as np
+
+from qe_demo.arrays import Array
+from qe_demo.collection.collection import Collection
+from qe_demo.evaluation.outcome import Outcome
+from qe_demo.rerank.averaging import AverageExpansion
+from qe_demo.rerank.method import Baseline, Method, Query
+from qe_demo.rerank.mutual_rank import POSTER, MutualRank
+from qe_demo.rerank.rounds import Round
+from qe_demo.search.dense import DenseIndex
+from qe_demo.sources.truth import Judgement
+
+HEIGHT = 60  # seen from this far above, the angle between two points follows their distance
+MAX_DRIFT_PIVOTS = 40
+FLOW_PIVOTS = 18
+SETTLED = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """The query is at the origin, and the first `relevant` points show its object."""
+
+    points: Array
+    relevant: int
+    query: Query
+
+    @classmethod
+    def of(cls, views: Array, others: Array) -> "Scene":
+        points = np.vstack([views, others])
+        collection = Collection.from_vectors(np.insert(points, 2, HEIGHT, axis=1))
+        return cls(points, len(views), collection.first_stage([0, 0, HEIGHT]))
+
+    def outcome(self, method: Method) -> Outcome:
+        return Outcome.of(method, self.query, Judgement(np.arange(self.relevant), np.arange(0)))
+
+    def top(self, outcome: Outcome) -> Array:
+        """As many results as there are views to find."""
+        return outcome.result.ids[: self.relevant]
+
+    def found(self, outcome: Outcome) -> int:
+        return int((self.top(outcome) < self.relevant).sum())
+
+    def averaged_query(self, pivots: int) -> Array:
+        assert isinstance(self.query.index, DenseIndex)
+        vector = AverageExpansion(k=pivots).expanded(self.query, self.query.index)
+        return vector[:2] * HEIGHT / vector[2]
+
+
+def disc(count: int, centre: tuple[float, float], radius: float) -> Array:
+    """Evenly spread points, as in a sunflower."""
+    steps = np.arange(count) + 0.5
+    points = radius * np.sqrt(steps / count) * np.exp(2.39996j * steps)
+    return np.column_stack([points.real, points.imag]) + centre
+
+
+def _trail(count: int, length: float, bend: float) -> Array:
+    """Views that change little by little as they lead away from the query."""
+    x = length * np.linspace(0.1, 1, count)
+    return np.column_stack([x, bend * x**2 + 0.3 * np.sin(2.4 * np.arange(count))])
+
+
+@cache
+def reach_scene() -> Scene:
+    others = [disc(9, (-3.1, 0.6), 1.1), disc(7, (-0.6, -3.0), 0.9), disc(6, (-0.6, 3.3), 0.8)]
+    return Scene.of(_trail(16, 5.4, 0.06), np.vstack(others))
+
+
+@cache
+def drift_scene() -> Scene:
+    return Scene.of(_trail(12, 3.6, 0.1), disc(36, (-3.6, 0.2), 1.5))
+
+
+def plain_expansion(pivots: int) -> Method:
+    """Each pivot searches, and all their votes count alike: no diffusion yet."""
+    return replace(POSTER, m=pivots, alpha=0.0) if pivots else Baseline()
+
+
+def reached(before: Outcome, after: Outcome, depth: int) -> dict[int, int]:
+    """Each newcomer to the first `depth` places, and the pivot that voted most for it."""
+    if not after.result.rounds:
+        return {}
+    done = after.result.rounds[-1]
+    newcomers = [item for item in after.result.ids[:depth].tolist() if before.ranks[item] > depth]
+    others = {item: done.votes_for(item)[1:] * (done.pivots != item) for item in newcomers}
+    return {item: int(done.pivots[votes.argmax()]) for item, votes in others.items()}
+
+
+@cache
+def drift_curves() -> dict[str, list[float]]:
+    """AP at 1, 2, ... pivots."""
+    scene, counts = drift_scene(), range(1, MAX_DRIFT_PIVOTS + 1)
+    curves: dict[str, list[Method]] = {
+        "aqe": [AverageExpansion(k=count) for count in counts],
+        "mutual-rank": [MutualRank(m=count) for count in counts],
+    }
+    return {n: [scene.outcome(m).average_precision or 0 for m in ms] for n, ms in curves.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """A diffusion over the drift scene's pivots, from the prior until it has settled."""
+
+    done: Round
+    steps: list[Array]
+    false_shares: tuple[float, float]
+
+    @classmethod
+    def of(cls, alpha: float, k: int | None) -> "Flow":
+        """Without k there is no local constraint: every pivot is linked to every other."""
+        method = MutualRank(FLOW_PIVOTS, k or FLOW_PIVOTS, alpha=alpha, rounds=1, sharpness=1)
+        outcome = drift_scene().outcome(method)
+        [done], steps = outcome.result.rounds, []
+        for probabilities in islice(done.diffusion.steps(done.prior, alpha), 2000):
+            steps.append(probabilities)
+            if np.abs(probabilities - done.probabilities).max() < SETTLED:
+                break
+        return cls(done, steps, outcome.false_shares(done))

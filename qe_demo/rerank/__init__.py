@@ -1,0 +1,1 @@
+"""Re-rankers: a first-stage ranking in, a better one out."""

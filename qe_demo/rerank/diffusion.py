@@ -1,0 +1,85 @@
+"""Diffusion of probability over a weighted graph (Zhou 2003), in the poster's form."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from qe_demo.arrays import Array
+from qe_demo.compiled import compiled
+
+TOLERANCE = 1e-7  # of the total probability
+FAINTEST = 1e-12  # an affinity that underflows still keeps its two ends' degrees above 0
+
+
+@dataclass(frozen=True, eq=False)
+class Diffusion:
+    """The symmetric affinity matrix A as edges sorted by source, and its diagonal."""
+
+    sources: Array
+    targets: Array
+    affinities: Array
+    loops: Array
+    degrees: Array
+
+    @classmethod
+    def over(
+        cls, size: int, sources: Array, targets: Array, affinities: Array, loop: float
+    ) -> "Diffusion":
+        """A node with neither edge nor loop gets a loop of 1, and so keeps its probability."""
+        affinities = np.maximum(affinities, FAINTEST)
+        edge_sums = np.bincount(sources, affinities, size)
+        loops = np.where(edge_sums + loop > 0, loop, 1.0)
+        return cls(sources, targets, affinities, loops, edge_sums + loops)
+
+    def limit(self, prior: Array, alpha: float) -> Array:
+        """w = (1 - alpha) (I - alpha A D^-1)^-1 y, which sums to 1 as the prior y does."""
+        edges = self.sources, self.targets, self.affinities
+        probabilities = _solve(*edges, self.loops, self.degrees, prior, float(alpha))
+        return probabilities / probabilities.sum()
+
+    def steps(self, prior: Array, alpha: float) -> Iterator[Array]:
+        """w <- alpha A D^-1 w + (1 - alpha) y from w = y, without end. It tends to `limit`."""
+        probabilities = prior
+        while True:
+            yield probabilities
+            flow = probabilities / self.degrees
+            inflow = np.bincount(self.sources, self.affinities * flow[self.targets], len(prior))
+            probabilities = alpha * (inflow + self.loops * flow) + (1 - alpha) * prior
+
+
+@compiled
+def _solve(
+    sources: Array,
+    targets: Array,
+    affinities: Array,
+    loops: Array,
+    degrees: Array,
+    prior: Array,
+    alpha: float,
+) -> Array:
+    """Over-relaxed Gauss-Seidel on (D - alpha A) u = (1 - alpha) y, where w = D u.
+
+    The matrix is symmetric positive definite, so the sweeps converge for any alpha below 1.
+    """
+    size, relaxation = len(prior), 2 / (1 + (1 - alpha * alpha) ** 0.5)
+    ends, inverse, flow = np.zeros(size, np.uint32), np.empty(size), np.zeros(size)
+    for source in sources:
+        ends[source] += 1
+    for node in range(size):
+        ends[node] += ends[node - 1] if node else np.uint32(0)
+        inverse[node] = 1 / (degrees[node] - alpha * loops[node])
+    change = 1.0
+    while change > TOLERANCE:
+        change, start = 0.0, np.uint32(0)
+        for node in range(size):
+            inflow = 0.0
+            for edge in range(start, ends[node]):
+                inflow += affinities[edge] * flow[targets[edge]]
+            step = ((1 - alpha) * prior[node] + alpha * inflow) * inverse[node] - flow[node]
+            flow[node] += relaxation * step
+            change += abs(step) * degrees[node]
+            start = ends[node]
+    for node in range(size):
+        flow[node] = max(flow[node], 0.0) * degrees[node]
+    return flow

@@ -1,0 +1,37 @@
+"""The two graph methods that the poster builds on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qe_demo.arrays import Array, shares
+from qe_demo.rerank.method import setting
+from qe_demo.rerank.shortlist import Shortlist, ShortlistMethod, path_lengths
+
+
+@dataclass(frozen=True)
+class ConstrainedDiffusion(ShortlistMethod):
+    """Yang 2009, Donoser 2013: repeat W <- P W P^T from W = P, with P on the k nearest."""
+
+    k: int = setting(5, "Neighbours (k)", "Where one step of the walk may go.", 1, 50)
+    steps: int = setting(1, "Steps", "How often the similarities are diffused.", 1, 50)
+
+    def score(self, shortlist: Shortlist) -> Array:
+        walk = shares(shortlist.local_affinities(self.k) * shortlist.nearest(self.k + 1))
+        # Only the query's row of P^t P (P^T)^t is needed, so vectors stand in for matrices.
+        row = walk[0]
+        for matrix in [walk] * self.steps + [walk.T] * self.steps:
+            row = row @ matrix
+        return row
+
+
+@dataclass(frozen=True)
+class MutualKnn(ShortlistMethod):
+    """Kontschieder 2009: shortest paths, where j is in i's k nearest and i in j's 2k nearest."""
+
+    k: int = setting(10, "Neighbours (k)", "How many neighbours an item may be joined to.", 1, 50)
+
+    def score(self, shortlist: Shortlist) -> Array:
+        edges = shortlist.nearest(self.k + 1) * shortlist.nearest(2 * self.k + 1).T > 0
+        lengths = -np.log(shortlist.local_affinities(self.k).clip(1e-30))
+        return 1 / (1 + path_lengths(lengths.clip(0), edges))

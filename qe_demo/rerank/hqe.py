@@ -1,0 +1,59 @@
+"""Hamming query expansion (Tolias and Jégou 2014), on the aggregated codes of ASMK*."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from qe_demo.arrays import Array
+from qe_demo.rerank.method import Query, Result, setting
+from qe_demo.rerank.spatial import FeatureMethod, index_of
+from qe_demo.search.geometry import seen_in_query
+from qe_demo.search.ranking import best
+from qe_demo.search.vocabulary import Signature
+
+STRICT_DISTANCE, MIN_STRICT_MATCHES = 32, 5
+
+
+@dataclass(frozen=True)
+class HammingExpansion(FeatureMethod):
+    """Add the words that most reliable results share, each with their majority code."""
+
+    growth: float = setting(0.5, "Growth", "New words per word of the query.", 0.0, 4.0, 0.1)
+    verify: bool = False
+
+    def rerank(self, query: Query) -> Result:
+        if not (reliable := self._reliable(query)):
+            return Result(*query.first)
+        own: Signature = query.descriptor
+        pool = _joined(reliable)
+        pool = pool.only(np.isin(pool.words, self._chosen_words(own.words, pool.words)))
+        scores = index_of(query).scores(_majority(_joined([own, pool])))
+        return Result(*best(scores).without(query.item))
+
+    def _reliable(self, query: Query) -> list[Signature]:
+        index = index_of(query)
+        if self.verify:
+            return [seen_in_query(index, query.descriptor, a) for a in self.verified(query)]
+        matches = index.matches(query.descriptor)
+        strict = np.bincount(matches.images, matches.distances <= STRICT_DISTANCE, len(index))
+        shortlist = query.first.ids[: self.shortlist]
+        return [index.item(item) for item in shortlist if strict[item] >= MIN_STRICT_MATCHES]
+
+    def _chosen_words(self, own: Array, pooled: Array) -> Array:
+        """The most frequent words, down to the one that completes the quota of new ones."""
+        words, counts = np.unique(pooled, return_counts=True)
+        words = words[np.argsort(-counts, kind="stable")]
+        return words[np.cumsum(~np.isin(words, own)) <= self.growth * len(own)]
+
+
+def _joined(signatures: list[Signature]) -> Signature:
+    return Signature(*map(np.concatenate, zip(*signatures, strict=True)))
+
+
+def _majority(pool: Signature) -> Signature:
+    """One code per word. A tied bit follows the earliest code, so the query's own comes first."""
+    pool = pool.only(np.argsort(pool.words, kind="stable"))
+    words, starts = np.unique(pool.words, return_index=True)
+    signs = np.unpackbits(pool.codes.view(np.uint8), axis=1).astype(np.int16) * 2 - 1
+    votes = 2 * np.add.reduceat(signs, starts) + signs[starts]
+    return Signature(words, np.packbits(votes > 0, axis=1).view(np.uint64), pool.points[starts])

@@ -1,0 +1,31 @@
+"""k-NN re-ranking (Shen 2014)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qe_demo.arrays import Array
+from qe_demo.rerank.method import SHORTLIST, Method, Query, Result, setting, summed
+
+
+@dataclass(frozen=True)
+class KnnRerank(Method):
+    k: int = setting(100, "Neighbours (k)", "How many top results vote.", 1, 200)
+
+    def rerank(self, query: Query) -> Result:
+        first = query.first.top(SHORTLIST)
+        voters = first.top(self.k)
+        lists = np.column_stack([voters.ids, query.table.ids[voters.ids]])
+        return knn_votes(query, [first.ids, *lists], query.rank_from(voters) + 1)
+
+
+def knn_votes(query: Query, lists: Sequence[Array], query_ranks: Array) -> Result:
+    """score(x) = sum over i of 1 / ((i + 1 + R(z_i, q)) * R(z_i, x)).
+
+    lists[0] is the query's ranking and lists[i] that of its i-th result z_i, which has itself at
+    rank 1. `query_ranks` holds R(z_i, q) from i = 1; R(z_0, q) is 0.
+    """
+    weights = 1 / (np.arange(1, len(lists) + 1) + np.append(0, query_ranks))
+    votes = [w / np.arange(1, len(ids) + 1) for w, ids in zip(weights, lists, strict=True)]
+    return summed(query, np.concatenate(lists), np.concatenate(votes))

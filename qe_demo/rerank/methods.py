@@ -1,0 +1,80 @@
+"""The one table of methods. The CLI, the app and the contract tests all read it."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from qe_demo.errors import UserError
+from qe_demo.rerank.averaging import AverageExpansion
+from qe_demo.rerank.cas import Cas
+from qe_demo.rerank.database_diffusion import DatabaseDiffusion
+from qe_demo.rerank.early_graphs import ConstrainedDiffusion, MutualKnn
+from qe_demo.rerank.gnn import Gnn
+from qe_demo.rerank.hqe import HammingExpansion
+from qe_demo.rerank.k_reciprocal import KReciprocal
+from qe_demo.rerank.knn_rerank import KnnRerank
+from qe_demo.rerank.method import Baseline, Method
+from qe_demo.rerank.mutual_rank import POSTER, MutualRank
+from qe_demo.rerank.scsm import Scsm
+from qe_demo.rerank.spatial import Spatial, SpatialExpansion
+
+
+class Entry(NamedTuple):
+    method: Method
+    summary: str
+
+
+BASELINE, DEFAULT = "baseline", "mutual-rank"
+METHODS = {
+    BASELINE: Entry(Baseline(), "The first search, without expansion"),
+    DEFAULT: Entry(MutualRank(), "Diffusion over a mutual rank graph of pivots, then votes"),
+    "dp-lc-mr": Entry(POSTER, "Our closest reading of the poster"),
+    "aqe": Entry(AverageExpansion(), "Average the top results (Chum 2007)"),
+    "alpha-qe": Entry(AverageExpansion(50, 3.0), "A weighted average (Radenović 2019)"),
+    "knn-rerank": Entry(KnnRerank(), "The top results vote by rank (Shen 2014)"),
+    "diffusion": Entry(DatabaseDiffusion(), "Diffusion over the whole database (Iscen 2017)"),
+    "lcdp": Entry(ConstrainedDiffusion(), "Locally constrained diffusion (Yang 2009)"),
+    "mutual-knn": Entry(MutualKnn(), "Paths between mutual neighbours (Kontschieder 2009)"),
+    "k-reciprocal": Entry(KReciprocal(), "Overlap of reciprocal neighbours (Zhong 2017)"),
+    "gnn": Entry(Gnn(), "Message passing between neighbours (Zhang 2020)"),
+    "cas": Entry(Cas(), "Cluster-aware diffusion (Luo 2024)"),
+    "spatial": Entry(Spatial(), "Re-rank by RANSAC inliers (Philbin 2007)"),
+    "aqe-spatial": Entry(SpatialExpansion(), "Average the verified results (Chum 2007)"),
+    "hqe": Entry(HammingExpansion(), "Hamming query expansion (Tolias 2014)"),
+    "hqe-spatial": Entry(HammingExpansion(growth=1.0, verify=True), "HQE with verification"),
+    "scsm": Entry(Scsm(), "Spatial voting, then k-NN re-ranking (Shen 2014)"),
+}
+
+
+def choose(method: str | Method, **settings: Any) -> Method:
+    """A method by name, with some of its settings changed."""
+    if isinstance(method, str):
+        if method not in METHODS:
+            raise UserError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
+        method = METHODS[method].method
+    if not settings:
+        return method
+    if unknown := settings.keys() - method.knobs.keys():
+        offered = ", ".join(method.knobs) or "none"
+        raise UserError(f"This method has no setting {min(unknown)!r}. It has: {offered}.")
+    return replace(method, **settings)
+
+
+def parse(text: str) -> Method:
+    """A method as the command line writes it: NAME or NAME:m=50,alpha=0.8."""
+    name, _, pairs = text.partition(":")
+    settings = dict(pair.replace(" ", "").partition("=")[::2] for pair in pairs.split(",") if pair)
+    return choose(name, **{key: _number_or_text(value) for key, value in settings.items()})
+
+
+def changed_settings(name: str, method: Method) -> dict[str, Any]:
+    default = METHODS[name].method
+    return {
+        k: getattr(method, k) for k in method.knobs if getattr(method, k) != getattr(default, k)
+    }
+
+
+def _number_or_text(text: str) -> float | str:
+    try:
+        return int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,72 @@
+"""The votes that each item casts for itself (column 0) and for its nearest neighbours."""
+
+import numpy as np
+
+from qe_demo.arrays import Array, shares
+from qe_demo.compiled import compiled
+from qe_demo.progress import track
+from qe_demo.search.threads import in_parallel
+
+REACH = 100  # neighbours that get a vote
+CIRCLE = 20  # neighbours that share in an item's votes
+PASSES = 3
+SHARED = 0.9
+BLOCK = 1024
+
+
+def mutual_vote(rank: Array, rank_back: Array) -> Array:
+    """(1 + sqrt(r(j|i) r(i|j))) ** -2, which is large only if both rank each other highly."""
+    return 1 / np.square(1 + np.sqrt(rank * rank_back, dtype=np.float32))
+
+
+def mutual_votes(ids: Array, voters: Array) -> Array:
+    ranks_back = _ranks_back(ids, voters, min(REACH, ids.shape[1]))
+    return mutual_vote(np.arange(ranks_back.shape[1]), ranks_back)  # rank 0, itself, gets 1
+
+
+def smoothed_votes(ids: Array) -> Array:
+    """A vote for x becomes mostly the mean of the same voter's votes for x's own neighbours."""
+    blocks = np.split(np.arange(len(ids)), range(BLOCK, len(ids), BLOCK))
+    counted = in_parallel(lambda voters: mutual_votes(ids, voters), blocks)
+    votes = np.concatenate(list(track(counted, "Counting votes", len(blocks))))
+    circles, weights = ids[:, :CIRCLE].astype(np.uint32), shares(votes[:, 1 : 1 + CIRCLE])
+    smoothed = in_parallel(lambda voters: _smooth(ids, votes, voters, circles, weights), blocks)
+    for _ in track(smoothed, "Smoothing votes", len(blocks)):
+        pass
+    return votes
+
+
+@compiled
+def _ranks_back(ids: Array, voters: Array, reach: int) -> Array:
+    """r(i|j) for each voter i and its neighbours j; one past the end where j does not list i."""
+    absent = np.int32(ids.shape[1] + 1)
+    ranks = np.zeros((len(voters), 1 + reach), np.int32)
+    for row in range(len(voters)):
+        voter = np.int32(voters[row])
+        for column in range(reach):
+            listed, rank = ids[ids[voter, column]], absent
+            for place in range(len(listed)):  # without a break, this loop vectorises
+                rank = min(rank, np.int32(place + 1) if listed[place] == voter else absent)
+            ranks[row, 1 + column] = rank
+    return ranks
+
+
+@compiled
+def _smooth(ids: Array, votes: Array, voters: Array, circles: Array, weights: Array) -> None:
+    size = votes.shape[1]
+    held, ballot = np.zeros(len(ids), np.float32), np.empty(size, np.float32)
+    candidates = np.empty(size, np.uint32)
+    for voter in voters:
+        for column in range(size):
+            candidates[column] = ids[voter, column - 1] if column else voter
+            ballot[column] = votes[voter, column]
+        for _ in range(PASSES):
+            for column in range(size):
+                held[candidates[column]] = ballot[column]
+            for column in range(size):
+                item, mean = candidates[column], np.float32(0)
+                for member in range(circles.shape[1]):
+                    mean += weights[item, member] * held[circles[item, member]]
+                ballot[column] = (1 - SHARED) * votes[voter, column] + SHARED * mean
+        for column in range(size):
+            held[candidates[column]], votes[voter, column] = 0, ballot[column]

@@ -1,0 +1,1 @@
+"""Streamlit pages: wiring only, no maths."""

@@ -1,0 +1,1 @@
+"""The Collections page: bring your own photos, embeddings and benchmarks."""

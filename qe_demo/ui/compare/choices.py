@@ -1,0 +1,63 @@
+"""The choices that the views of the Compare page share."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import streamlit as st
+
+from qe_demo.errors import UserError
+from qe_demo.evaluation.runs import MAX_RANKED, QuerySet
+from qe_demo.rerank.method import Method
+from qe_demo.rerank.methods import BASELINE, METHODS, parse
+from qe_demo.ui import blocks, url
+from qe_demo.ui.shelf import Opened
+
+QUICK_METHODS = ("mutual-rank", "dp-lc-mr", "aqe", "diffusion", "k-reciprocal")
+MAX_QUERIES = 200
+
+
+def choose_methods(opened: Opened, default: Sequence[str] = QUICK_METHODS) -> dict[str, Method]:
+    """The baseline, then the chosen ones."""
+    collection, methods = opened.collection, {}
+    for text in url.get("methods").split()[: 2 * len(METHODS)] or default:
+        try:
+            if collection.supports(method := parse(text)):
+                methods[text] = method
+        except UserError as error:
+            st.warning(blocks.plain(error))
+    names = [name for name, entry in METHODS.items() if collection.supports(entry.method)]
+    chosen = [name for name in methods if name != BASELINE]
+    st.multiselect(
+        "Methods",
+        [name for name in dict.fromkeys([*names, *chosen]) if name != BASELINE],
+        accept_new_options=True,
+        placeholder="Choose methods, or type one with settings: mutual-rank:m=50,k=8",
+        label_visibility="collapsed",
+        **url.linked("methods", chosen, list(default), spell=_spell),
+    )
+    return {BASELINE: parse(BASELINE), **methods}
+
+
+def choose_protocol(opened: Opened) -> str:
+    protocols = opened.collection.truth.protocols
+    if len(protocols) == 1:
+        return next(iter(protocols))
+    return url.choice(
+        st.segmented_control,
+        "protocol",
+        "Protocol",
+        list(protocols),
+        format_func=lambda name: protocols[name].title,
+        label_visibility="collapsed",
+    )
+
+
+@lru_cache(16)
+def scored_queries(opened: Opened) -> QuerySet:
+    return QuerySet.of(
+        opened.collection, max(20, min(MAX_QUERIES, MAX_RANKED // 4 // len(opened.collection)))
+    )
+
+
+def _spell(texts: Sequence[str]) -> str:
+    return " ".join(text.replace(" ", "") for text in texts) or BASELINE

@@ -1,0 +1,1 @@
+"""The home page: one query, its two rankings, and why they differ."""

@@ -1,0 +1,1 @@
+"""The Learn page: six steps, each with one figure to play with."""

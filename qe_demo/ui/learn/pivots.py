@@ -1,0 +1,123 @@
+"""Steps 1 to 3: expansion, drift and diffusion."""
+
+import streamlit as st
+
+from qe_demo.evaluation.metrics import RELEVANT
+from qe_demo.figures.scenes import drift_chart, drift_figure, flow_figure, reach_figure
+from qe_demo.lessons import plane
+from qe_demo.rerank.averaging import AverageExpansion
+from qe_demo.rerank.method import Baseline, Knob
+from qe_demo.rerank.mutual_rank import MutualRank
+from qe_demo.ui import blocks, url
+from qe_demo.ui.learn.frame import Step, bundled_query, outcome_of
+from qe_demo.ui.tiles import Tiles
+
+PIVOTS_HELP = "How many of the top results are used."
+
+
+def expansion(step: Step) -> None:
+    with step.controls(
+        "A search finds images that look like the query. But one building has many views, and "
+        "the far ones look nothing like it.\n\n**Query expansion** assumes that the top results "
+        "are right. We call them **pivots**, and let each of them search too.",
+        "start from 0 pivots and add some. Filled points are the top results, and the dashed "
+        "circle is as far as the query reaches alone.",
+    ):
+        count = url.knob("pivots", Knob("Pivots", PIVOTS_HELP, 0, 10), 7, "expansion")
+    scene, method = plane.reach_scene(), plane.plain_expansion(count)
+    before, after = scene.outcome(Baseline()), scene.outcome(method)
+    reached = plane.reached(before, after, scene.relevant)
+    with step.figure:
+        figure = reach_figure(scene, scene.top(after), before.result.ids[:count], reached)
+        blocks.chart(figure, "lesson-figure", "Pivots reach views beyond the query's own circle")
+        photos = _photos(count)
+    alone = f"Alone, the query finds **{scene.found(before)} of the {scene.relevant}** views."
+    helped = (
+        f" With pivots it finds **{scene.found(after)}**, and among the photos **{photos} more**."
+    )
+    step.conclude(
+        alone + (helped if count else ""),
+        rf"\text{{score}}(x) = \sum_{{j=0}}^{{{count}}} u_j \, \text{{vote}}(z_j, x)",
+        r"\small z_0 \text{: the query;}\ z_j \text{: a pivot;}\ u_j \text{: its weight}",
+    )
+
+
+def _photos(count: int) -> int:
+    """The same on the bundled photos. Returns how many more relevant ones are at the top."""
+    asked = bundled_query()
+    before, after = outcome_of(asked, Baseline()), outcome_of(asked, plane.plain_expansion(count))
+    assert before.marked and after.marked
+    depth, tiles = before.marked.relevant_count, Tiles(asked.opened, before)
+    reached = [item for item in plane.reached(before, after, depth) if after.mark(item) == RELEVANT]
+    query = {"name": asked.name, "src": asked.opened.thumbnail(asked.subject), "caption": "Query"}  # type: ignore[arg-type]
+    pivots = [
+        tiles.tile(item, go=None, caption="Pivot") for item in before.result.ids[: min(count, 4)]
+    ]
+    found = [
+        tiles.tile(i, go=None, caption=f"#{before.ranks[i]} → #{after.ranks[i]}")
+        for i in reached[:5]
+    ]
+    gallery = {"kind": "gallery", "layout": "few", "half": True, "empty": "Nothing yet."}
+    blocks.show(
+        "lesson-photos",
+        {**gallery, "title": "With photos", "note": "simulated views", "tiles": [query, *pivots]},
+        {**gallery, "title": "What the pivots reach", "tiles": found},
+    )
+    return len(reached)
+
+
+def drift(step: Step) -> None:
+    with step.controls(
+        "The simplest expansion **averages** the query with its pivots and searches again.\n\n"
+        "But nobody tells the search which results are right. Take too many pivots, and wrong "
+        "ones pull the average towards another object. That is **query drift**.",
+        "raise the number of pivots, and watch the star leave the object.",
+    ):
+        count = url.knob(
+            "pivots", Knob("Pivots", PIVOTS_HELP, 1, plane.MAX_DRIFT_PIVOTS), 6, "drift"
+        )
+    scene = plane.drift_scene()
+    before, after = scene.outcome(Baseline()), scene.outcome(AverageExpansion(k=count))
+    pivots, averaged = before.result.ids[:count], scene.averaged_query(count)
+    with step.figure:
+        figure = drift_figure(scene, scene.top(after), pivots, averaged)
+        blocks.chart(figure, "lesson-figure", "The averaged query among the points")
+        blocks.chart(drift_chart(plane.drift_curves(), count), "lesson-chart", "AP against pivots")
+    step.conclude(
+        f"Wrong pivots: **{(pivots >= scene.relevant).sum()} of {count}**. Average precision (AP), "
+        f"which is 100 when every view comes first, goes from {before.average_precision:.0f} to "
+        f"**{after.average_precision:.0f}**.",
+        rf"q' = \frac{{q + \sum_{{j=1}}^{{{count}}} z_j}}{{{count + 1}}}"
+        rf"= ({averaged[0]:.2f},\ {averaged[1]:.2f})",
+    )
+
+
+def diffusion(step: Step) -> None:
+    knobs = MutualRank().knobs
+    with step.controls(
+        "So pivots should earn their trust. Each starts with a probability from its rank. At "
+        "each step a share **α** of it flows to its neighbours. The **local constraint** links "
+        "only pivots that are among each other's **k** nearest.",
+        "press Play. Then switch the constraint off, and play again.",
+    ):
+        is_local = url.toggle("local", "Local constraint", True, "Off links every pair of pivots.")
+        left, right = st.columns(2)
+        with left:
+            alpha = url.knob("alpha", knobs["alpha"], 0.9)
+        with right:
+            k = url.knob("k", knobs["k"]._replace(high=plane.FLOW_PIVOTS), 4)
+    flow = plane.Flow.of(alpha, k if is_local else None)
+    with step.figure:
+        figure = flow_figure(plane.drift_scene(), flow)
+        blocks.chart(figure, "lesson-figure", "Probability flowing over the pivot graph")
+    before, after = flow.false_shares
+    change = f"{'rises' if after > before else 'falls'} from {before:.0%} to"
+    if f"{before:.0%}" == f"{after:.0%}":
+        change = "stays at"
+    step.conclude(
+        f"The flow settles on the outlines after **{len(flow.steps) - 1} steps**. The probability "
+        f"on wrong pivots {change} **{after:.0%}**.",
+        rf"w \leftarrow {alpha:g}\, A D^{{-1}} w + {1 - alpha:.2g}\, y",
+        rf"w^* = {1 - alpha:.2g}\, (I - {alpha:g}\, A D^{{-1}})^{{-1}} y",
+        r"\small y \text{: the start;}\ A D^{-1} \text{: each link's share}",
+    )

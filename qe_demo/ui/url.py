@@ -1,0 +1,92 @@
+"""The URL holds the view. Widgets and clicks write to it, and pages read from it."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+from qe_demo.rerank.method import Knob
+
+
+def get(name: str, default: str = "") -> str:
+    return st.query_params.get(name, default)
+
+
+def whole(name: str) -> int | None:
+    return next(iter(wholes(name)), None)
+
+
+def wholes(name: str) -> list[int]:
+    return [int(part) for part in get(name).split(",") if part.isdecimal() and len(part) < 12]
+
+
+def update(**changes: object) -> None:
+    """One step in the browser's history. None removes a parameter."""
+    merged = st.query_params.to_dict() | changes
+    kept = {name: str(value) for name, value in merged.items() if value not in (None, "")}
+    if kept != st.query_params.to_dict():
+        st.query_params.from_dict(kept)
+
+
+def linked(
+    name: str,
+    value: object,
+    default: object,
+    resets: Sequence[str] = (),
+    spell: Callable[[Any], object] = str,
+    scope: str = "",
+) -> dict[str, Any]:
+    """The arguments that make a widget show `value` and write its changes to the URL."""
+    key = f"url-{scope}-{name}"
+    if st.session_state.get(key) != value:
+        st.session_state[key] = value
+
+    def write() -> None:
+        new = st.session_state[key]
+        update(**dict.fromkeys(resets), **{name: None if new == default else spell(new)})
+
+    return {"key": key, "on_change": write}
+
+
+def choice(
+    widget: Callable[..., Any],
+    name: str,
+    label: str,
+    options: Sequence[str],
+    default: str | None = None,
+    resets: Sequence[str] = (),
+    **extra: Any,
+) -> str:
+    default = default or options[0]
+    value = get(name) if get(name) in options else default
+    if widget == st.segmented_control:
+        extra["required"] = True
+    widget(label, options, **linked(name, value, default, resets), **extra)
+    return value
+
+
+def toggle(name: str, label: str, default: bool, help: str) -> bool:
+    value = {"on": True, "off": False}.get(get(name), default)
+    st.toggle(
+        label, help=help, **linked(name, value, default, spell=lambda on: "on" if on else "off")
+    )
+    return value
+
+
+def knob(name: str, about: Knob, default: Any, scope: str = "") -> Any:
+    """A control for a setting. A value that it cannot show falls back to the nearest it can."""
+    if about.choices:
+        return choice(
+            st.segmented_control, name, about.label, about.choices, default, help=about.help
+        )
+    kind = type(default)
+    try:
+        number = float(get(name))
+    except ValueError:
+        number = default
+    low, high, step = kind(about.low), kind(about.high), kind(about.step)
+    value = kind(min(max(number, low), high)) if math.isfinite(number) else default
+    link = linked(name, value, default, spell="{:g}".format, scope=scope)
+    st.slider(about.label, low, high, step=step, help=about.help, format="%g", **link)
+    return value

@@ -1,0 +1,20 @@
+"""Compiling the search loops while the visitor reads the first screen."""
+
+import threading
+from functools import cache
+
+from qe_demo.collection.collection import Collection
+from qe_demo.places import BUNDLED
+
+is_compiled = threading.Event()
+
+
+@cache
+def start() -> None:
+    """Called once the first screen is out. Until the loops are compiled, pages interpret them."""
+    threading.Thread(target=_compile_loops, daemon=True).start()
+
+
+def _compile_loops() -> None:
+    Collection.open(BUNDLED).search(0)
+    is_compiled.set()
