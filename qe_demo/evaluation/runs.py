@@ -1,5 +1,6 @@
 """Running methods over a collection's queries, one query at a time."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,7 +18,7 @@ from qe_demo.sources.truth import Topic
 
 Subject = Topic[int] | int  # a query from outside, or an item
 KEPT_RESULTS = 1000
-TIMED_QUERIES = 11
+TIMED_QUERIES, TIMED_PASSES, TIMING_SECONDS = 11, 4, 0.4
 MAX_RANKED = 10**8  # queries x items that are ranked without being asked to
 
 
@@ -88,11 +89,17 @@ class QuerySet:
         return runs
 
     def time(self, method: Method) -> float:
-        """The median milliseconds of a whole search for the top 100, over evenly spread queries."""
-        times = []
-        for subject in self.subjects[:: -(-len(self.subjects) // TIMED_QUERIES)]:
-            with suppress(NothingToMatchError):
-                start = perf_counter()
-                self.collection.search(subject, method)
-                times.append(1000 * (perf_counter() - start))
-        return float(np.median(times or [0]))
+        """Milliseconds for a whole search for the top 100: the median of some evenly spread
+        queries, in the quietest of the passes that fit into the time allowed."""
+        subjects = self.subjects[:: math.ceil(len(self.subjects) / TIMED_QUERIES)]
+        medians: list[float] = []
+        deadline = perf_counter() + TIMING_SECONDS
+        while not medians or (perf_counter() < deadline and len(medians) < TIMED_PASSES):
+            medians.append(float(np.median([self._seconds(s, method) for s in subjects])))
+        return 1000 * min(medians)
+
+    def _seconds(self, subject: Subject, method: Method) -> float:
+        start = perf_counter()
+        with suppress(NothingToMatchError):
+            self.collection.search(subject, method)
+        return perf_counter() - start

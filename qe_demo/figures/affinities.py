@@ -74,7 +74,7 @@ def _panel(toy: Toy, affinity: str, shapes: list[Spec], notes: dict[int, str]) -
     traces.append(
         scatter(x.ravel(), y.ravel(), marker={"size": 24, "opacity": 0}, hoverinfo="none")
     )
-    return figure(traces, 390, shapes=shapes, annotations=labels, **plane((-3.9, -3.6), (3.9, 2.4)))
+    return figure(traces, 430, shapes=shapes, annotations=labels, **plane((-3.9, -3.6), (3.9, 2.4)))
 
 
 def rank_map(b: float, marked: Sequence[tuple[int, int]]) -> go.Figure:

@@ -54,7 +54,7 @@ def flow_figure(scene: Scene, flow: Flow) -> go.Figure:
     groups = {kind: np.flatnonzero(kinds == kind) for kind in titles}
 
     def sizes(probabilities: Array) -> list[float]:
-        return (2 + 105 * np.sqrt(probabilities)).round(1).tolist()
+        return (2 + 88 * np.sqrt(probabilities)).round(1).tolist()
 
     def frame(step: int) -> Spec:
         markers = [

@@ -18,14 +18,14 @@ class PartialCount:
     voters: Array  # nodes, the query first and then by weight
     items: Array
     parts: Array  # (items, voters)
-    leaders: Array  # every item of the deeper list, best first
+    ranking: Array  # every item, best first
 
     @classmethod
-    def of(cls, done: Round, pivots: int, depth: int) -> "PartialCount":
+    def of(cls, done: Round, pivots: int) -> "PartialCount":
         voters = np.append(0, 1 + best(done.weights[1:]).ids[:pivots])
         votes = np.zeros((len(done.graph.table), len(voters)))
         for column, node in enumerate(voters):
             items, amounts = done.votes_from(node)
             votes[items, column] = amounts
-        leaders = best(votes.sum(axis=1), depth).ids
-        return cls(voters, leaders[:SHOWN], votes[leaders[:SHOWN]], leaders)
+        ranking = best(votes.sum(axis=1)).ids
+        return cls(voters, ranking[:SHOWN], votes[ranking[:SHOWN]], ranking)

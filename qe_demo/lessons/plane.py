@@ -8,6 +8,7 @@ import numpy as np
 
 from qe_demo.arrays import Array
 from qe_demo.collection.collection import Collection
+from qe_demo.evaluation.metrics import RELEVANT
 from qe_demo.evaluation.outcome import Outcome
 from qe_demo.rerank.averaging import AverageExpansion
 from qe_demo.rerank.method import Baseline, Method, Query
@@ -17,6 +18,7 @@ from qe_demo.search.dense import DenseIndex
 from qe_demo.sources.truth import Judgement
 
 HEIGHT = 60  # seen from this far above, the angle between two points follows their distance
+PHOTO_QUERY = "government_house_2"  # of the bundled collection
 MAX_DRIFT_PIVOTS = 40
 FLOW_PIVOTS = 18
 SETTLED = 1e-4
@@ -43,9 +45,6 @@ class Scene:
         """As many results as there are views to find."""
         return outcome.result.ids[: self.relevant]
 
-    def found(self, outcome: Outcome) -> int:
-        return int((self.top(outcome) < self.relevant).sum())
-
     def averaged_query(self, pivots: int) -> Array:
         assert isinstance(self.query.index, DenseIndex)
         vector = AverageExpansion(k=pivots).expanded(self.query, self.query.index)
@@ -67,8 +66,7 @@ def _trail(count: int, length: float, bend: float) -> Array:
 
 @cache
 def reach_scene() -> Scene:
-    others = [disc(9, (-3.1, 0.6), 1.1), disc(7, (-0.6, -3.0), 0.9), disc(6, (-0.6, 3.3), 0.8)]
-    return Scene.of(_trail(16, 5.4, 0.06), np.vstack(others))
+    return Scene.of(_trail(16, 6.0, 0.03), disc(22, (-4.1, 0), 1.9))
 
 
 @cache
@@ -81,14 +79,20 @@ def plain_expansion(pivots: int) -> Method:
     return replace(POSTER, m=pivots, alpha=0.0) if pivots else Baseline()
 
 
-def reached(before: Outcome, after: Outcome, depth: int) -> dict[int, int]:
-    """Each newcomer to the first `depth` places, and the pivot that voted most for it."""
-    if not after.result.rounds:
-        return {}
-    done = after.result.rounds[-1]
-    newcomers = [item for item in after.result.ids[:depth].tolist() if before.ranks[item] > depth]
-    others = {item: done.votes_for(item)[1:] * (done.pivots != item) for item in newcomers}
-    return {item: int(done.pivots[votes.argmax()]) for item, votes in others.items()}
+def found(outcome: Outcome) -> list[int]:
+    """The relevant items within as many places as there are relevant items."""
+    assert outcome.marked
+    relevant = outcome.result.ids[outcome.marked.marks == RELEVANT]
+    return relevant[outcome.marked.hits < len(relevant)].tolist()
+
+
+def reached(before: Outcome, after: Outcome) -> dict[int, int]:
+    """Each item that only expansion finds, and the pivot that voted most for it."""
+    pivots = {}
+    for item in [item for item in found(after) if item not in found(before)]:
+        done = after.result.rounds[-1]
+        pivots[item] = int(done.pivots[(done.votes_for(item)[1:] * (done.pivots != item)).argmax()])
+    return pivots
 
 
 @cache

@@ -34,6 +34,8 @@ def read_labels(path: Path, index: NameIndex) -> dict[str, str]:
 
     labels: dict[str, str] = {}
     for line, row in rows.items():
+        if "\n" in row[name_column] + row[label_column]:
+            raise UserError(f"{path}, line {line}: a quotation mark is not closed.")
         name, label = row[name_column], " ".join(row[label_column].split())
         if not name or not label or row == headings:
             continue

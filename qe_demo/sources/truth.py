@@ -68,6 +68,10 @@ class Truth:
     def protocols(self) -> dict[str, Protocol]:
         return PROTOCOLS[self.kind]
 
+    @cached_property
+    def can_score(self) -> bool:
+        return any(map(self.judge, self.topics or self.items_with_a_match[:1]))
+
     def protocol(self, name: str | None = None) -> Protocol:
         if not self.protocols:
             raise UserError("This collection has no ground truth. Index it again with --truth.")

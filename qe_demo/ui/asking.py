@@ -131,7 +131,7 @@ def showcase(opened: Opened) -> Subject:
 
 def choose_order(opened: Opened) -> str:
     truth = opened.collection.truth
-    if not truth.protocols:
+    if not truth.can_score:
         return "name"
     orders = [*ORDERS, "label" if truth.kind in ("labels", "queries") else "landmark"]
     return url.choice(
@@ -146,7 +146,7 @@ def choose_order(opened: Opened) -> str:
 
 def query_strip(asked: Asked, order: str, method: str = DEFAULT) -> None:
     opened, glances = asked.opened, default_glances(asked.opened)
-    if method not in (BASELINE, DEFAULT) and opened.collection.truth.protocols:
+    if method not in (BASELINE, DEFAULT) and opened.collection.truth.can_score:
         job = jobs.shared(
             "overview", (opened, method), lambda: overview(opened.collection, choose(method))
         )
@@ -176,5 +176,5 @@ def strip_note(opened: Opened) -> str:
         if len(queries.subjects) < queries.available
         else ""
     )
-    gains = " Each shows its gain in AP." if opened.collection.truth.protocols else ""
+    gains = " Each shows its gain in AP." if opened.collection.truth.can_score else ""
     return f"Pick a query{sample}.{gains}"

@@ -39,7 +39,7 @@ def show() -> None:
             format_func=lambda view: VIEWS[view][0],
             label_visibility="collapsed",
         )
-    if view not in ("query", "published") and not opened.collection.truth.protocols:
+    if view not in ("query", "published") and not opened.collection.truth.can_score:
         st.info("Scores need ground truth, which this collection lacks. One query still works.")
         return
     VIEWS[view][1](opened)

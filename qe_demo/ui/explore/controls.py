@@ -2,13 +2,12 @@
 
 import streamlit as st
 
-from qe_demo.errors import UserError
 from qe_demo.rerank.method import Method
 from qe_demo.rerank.methods import DEFAULT, METHODS, changed_settings, choose
 from qe_demo.search.describing import describer_named
 from qe_demo.sources.photos import Photo, UnreadablePhotoError, read_photo
 from qe_demo.sources.truth import Topic
-from qe_demo.ui import url
+from qe_demo.ui import blocks, url
 from qe_demo.ui.asking import QUERY_STATE, Asked
 from qe_demo.ui.hosts import is_shared
 from qe_demo.ui.shelf import Opened
@@ -69,7 +68,11 @@ def choose_other_query(opened: Opened) -> Photo | None:
             )
         except UnreadablePhotoError as error:
             if url.get("upload"):
-                raise UserError(f"{file.name} cannot be read as a photo: {error}.") from error
+                st.toast(
+                    blocks.plain(f"{file.name} cannot be read as a photo: {error}."),
+                    duration="long",
+                )
+                url.update(upload=None)
             return None
     return st.session_state["decoded"][1]
 

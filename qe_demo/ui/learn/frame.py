@@ -14,8 +14,8 @@ from qe_demo.ui.shelf import Opened
 
 class Step:
     def __init__(self, title: str) -> None:
-        words, self.figure = st.columns([1, 1.9], gap="medium")
-        self.words = words.container(key="lesson", gap="xsmall")
+        words, self.figure = st.columns([1, 2.05], gap="medium")
+        self.words = words.container(key="lesson")
         self.words.header(title)
 
     @contextmanager
@@ -31,9 +31,9 @@ class Step:
             self.words.latex(formula)
 
 
-def bundled_query() -> Asked:
+def bundled_query(name: str | None = None) -> Asked:
     opened = Opened.at(BUNDLED.resolve())
-    topic = showcase(opened)
+    topic = opened.collection.topic(name) if name else showcase(opened)
     return Asked(opened, topic, None, opened.collection.truth.judge(topic))
 
 

@@ -23,32 +23,33 @@ def expansion(step: Step) -> None:
         "start from 0 pivots and add some. Filled points are the top results, and the dashed "
         "circle is as far as the query reaches alone.",
     ):
-        count = url.knob("pivots", Knob("Pivots", PIVOTS_HELP, 0, 10), 7, "expansion")
+        count = url.knob("pivots", Knob("Pivots", PIVOTS_HELP, 0, 6), 5, "expansion")
     scene, method = plane.reach_scene(), plane.plain_expansion(count)
     before, after = scene.outcome(Baseline()), scene.outcome(method)
-    reached = plane.reached(before, after, scene.relevant)
+    reached = plane.reached(before, after)
     with step.figure:
         figure = reach_figure(scene, scene.top(after), before.result.ids[:count], reached)
         blocks.chart(figure, "lesson-figure", "Pivots reach views beyond the query's own circle")
-        photos = _photos(count)
-    alone = f"Alone, the query finds **{scene.found(before)} of the {scene.relevant}** views."
-    helped = (
-        f" With pivots it finds **{scene.found(after)}**, and among the photos **{photos} more**."
+        photos_alone, photos_helped = _photos(count)
+    alone, helped = len(plane.found(before)), len(plane.found(after))
+    with_pivots = (
+        f" With pivots it finds **{helped}**. Among the photos, **{photos_alone}** become "
+        f"**{photos_helped}**."
     )
     step.conclude(
-        alone + (helped if count else ""),
+        f"Alone, the query finds **{alone} of the {scene.relevant}** views."
+        + (with_pivots if count else ""),
         rf"\text{{score}}(x) = \sum_{{j=0}}^{{{count}}} u_j \, \text{{vote}}(z_j, x)",
         r"\small z_0 \text{: the query;}\ z_j \text{: a pivot;}\ u_j \text{: its weight}",
     )
 
 
-def _photos(count: int) -> int:
-    """The same on the bundled photos. Returns how many more relevant ones are at the top."""
-    asked = bundled_query()
+def _photos(count: int) -> tuple[int, int]:
+    """The same on the bundled photos. Returns how many are found without and with pivots."""
+    asked = bundled_query(plane.PHOTO_QUERY)
     before, after = outcome_of(asked, Baseline()), outcome_of(asked, plane.plain_expansion(count))
-    assert before.marked and after.marked
-    depth, tiles = before.marked.relevant_count, Tiles(asked.opened, before)
-    reached = [item for item in plane.reached(before, after, depth) if after.mark(item) == RELEVANT]
+    reached = sorted(plane.reached(before, after), key=lambda item: -before.ranks[item])
+    tiles = Tiles(asked.opened, before)
     query = {"name": asked.name, "src": asked.opened.thumbnail(asked.subject), "caption": "Query"}  # type: ignore[arg-type]
     pivots = [
         tiles.tile(item, go=None, caption="Pivot") for item in before.result.ids[: min(count, 4)]
@@ -63,7 +64,7 @@ def _photos(count: int) -> int:
         {**gallery, "title": "With photos", "note": "simulated views", "tiles": [query, *pivots]},
         {**gallery, "title": "What the pivots reach", "tiles": found},
     )
-    return len(reached)
+    return len(plane.found(before)), len(plane.found(after))
 
 
 def drift(step: Step) -> None:

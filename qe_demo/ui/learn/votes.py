@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from qe_demo.evaluation.metrics import RELEVANT
+from qe_demo.evaluation.metrics import Marked
 from qe_demo.evaluation.outcome import movers
 from qe_demo.figures.votes import vote_stacks
 from qe_demo.lessons.marginalisation import PartialCount
@@ -30,9 +30,7 @@ def marginalisation(step: Step) -> None:
             "votes",
         )
     before, after = outcome_of(asked, Baseline()), outcome_of(asked, method)
-    assert after.marked
-    done, depth = after.result.rounds[-1], after.marked.relevant_count
-    count = PartialCount.of(done, pivots, max(depth, 14))
+    count = PartialCount.of(after.result.rounds[-1], pivots)
     labels = [
         f"{SIGNS[after.mark(item) or 0]} {place}\nwas {before.ranks[item]}"
         for place, item in enumerate(count.items, 1)
@@ -41,11 +39,12 @@ def marginalisation(step: Step) -> None:
     with step.figure:
         figure = vote_stacks(count, labels, pictures, 1.05 * float(after.result.scores[0]))
         blocks.chart(figure, "lesson-figure", "Scores as stacks of votes")
-    found = sum(after.mark(item) == RELEVANT for item in count.leaders[:depth])
+    assert asked.judgement
+    average_precision = 100 * Marked.of(count.ranking, asked.judgement).average_precision
     parts = count.parts[0]
     step.conclude(
-        f"With the query and {pivots} of its pivots counted, **{found} of the {depth}** relevant "
-        f"photos are in the top {depth}. These are simulated views.",
+        f"With the query and {pivots} of its pivots counted, AP is **{average_precision:.0f}**; the "
+        f"baseline has {before.average_precision:.0f}. These are simulated views.",
         r"\text{score}(x) = \sum_j u_j \, v(z_j, x)",
         rf"\small \text{{first bar: }} \underbrace{{{parts[0]:.4f}}}_{{\text{{query}}}} + "
         rf"\underbrace{{{parts[1:].sum():.4f}}}_{{\text{{pivots}}}} = {parts.sum():.4f}",

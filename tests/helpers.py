@@ -1,0 +1,50 @@
+import io
+import subprocess
+import sys
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+import numpy as np
+
+from qe_demo.places import HOME
+
+PHOTOS = HOME / "assets" / "photos"
+FIXTURES = Path(__file__).with_name("fixtures")
+COMMAND = [sys.executable, "-m", "qe_demo"]
+
+
+def clustered(count, classes=12, length=16, seed=0):
+    """Classes of different spread, so that densities differ."""
+    random = np.random.default_rng(seed)
+    labels = np.arange(count) % classes
+    spread = np.linspace(0.5, 1.0, classes)[labels, None]
+    rows = random.normal(size=(classes, length))[labels] + spread * random.normal(
+        size=(count, length)
+    )
+    return rows.astype(np.float32), labels
+
+
+def encoded(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    return file.getvalue()
+
+
+def run(*arguments, **options):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(
+        command, capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL, **options
+    )
+
+
+def assert_same(first, second):
+    """Every array and value of two collections, or of two parts of them."""
+    if is_dataclass(first):
+        for field in fields(first):
+            assert_same(getattr(first, field.name), getattr(second, field.name))
+    elif isinstance(first, np.ndarray):
+        assert np.array_equal(first, second)
+    elif isinstance(first, list | tuple):
+        assert list(first) == list(second)
+    else:
+        assert first == second

@@ -1,0 +1,121 @@
+import csv
+import io
+import json
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import pytrec_eval
+from helpers import clustered
+from scipy import stats
+
+from qe_demo import Collection, UserError, evaluate
+from qe_demo.evaluation.metrics import Marked
+from qe_demo.evaluation.outcome import Outcome, movers
+from qe_demo.evaluation.significance import bootstrap_interval, holm, paired_p_value
+from qe_demo.rerank.method import Baseline, Result
+from qe_demo.sources.truth import Judgement
+
+
+def marked(pattern, relevant_count=None):
+    """+ is relevant, - wrong and ? ignored."""
+    return Marked(
+        np.array(["-+?".index(sign) for sign in pattern]), relevant_count or pattern.count("+")
+    )
+
+
+@pytest.mark.parametrize(
+    ("ranking", "expected"),
+    [
+        (marked("-+"), 0.25),
+        (marked("++-"), 1),
+        (marked("?-?+"), 0.25),
+        (marked("+-+"), (1 + (1 / 2 + 2 / 3) / 2) / 2),
+        (marked("+-", relevant_count=2), 0.5),
+        (marked("--", relevant_count=1), 0),
+    ],
+)
+def test_average_precision_by_hand(ranking, expected):
+    assert ranking.average_precision == pytest.approx(expected)
+
+
+def test_precision_by_hand():
+    ranking = marked("+?-+--")
+    assert ranking.precisions == pytest.approx([1, np.nan, 1 / 2, 2 / 3, 2 / 4, 2 / 5], nan_ok=True)
+    assert [ranking.precision_at(k) for k in (1, 2, 10)] == pytest.approx([1, 1 / 2, 2 / 3])
+
+
+def test_movers_by_hand():
+    def outcome(ids):
+        ids = np.array(ids)
+        return Outcome(Result(ids, ids), Marked.of(ids, Judgement([0, 1], [])), np.argsort(ids) + 1)
+
+    rescued, worse = movers(outcome([0, 2, 3, 4, 1]), outcome([1, 4, 0, 2, 3]))
+    assert rescued.tolist() == [1]
+    assert worse.tolist() == [0]
+    assert movers(outcome([0, 1, 2, 3]), outcome([0, 3, 1, 2]))[1].tolist() == [1, 3]
+
+
+def test_significance_agrees_with_scipy(random):
+    differences = random.normal(0.4, 1, 14)
+    exact = stats.permutation_test(
+        [differences], np.mean, permutation_type="samples", n_resamples=np.inf
+    )
+    interval = stats.bootstrap([differences], np.mean, method="percentile", random_state=0)
+    assert paired_p_value(differences) == pytest.approx(exact.pvalue, abs=0.015)
+    assert bootstrap_interval(differences) == pytest.approx(interval.confidence_interval, abs=0.03)
+    assert paired_p_value(np.zeros(5)) == 1
+
+
+def test_holm_by_hand():
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_leave_one_out_by_hand():
+    # Item 0 finds b before its twin; item 2 likewise. Item 1 has nobody to find.
+    collection = Collection.from_vectors([[1, 0], [1, 1], [0, 1]], labels=["a", "b", "A"])
+    report = evaluate(collection, [])
+    assert report.rows["baseline"].per_query == {"0": 25, "2": 25}
+    assert report.title == "Class labels, leave-one-out: 2 queries, 3 items"
+
+
+def test_labels_never_reach_a_ranking(vectors):
+    unlabelled = Collection.from_vectors(clustered(420)[0])
+    assert unlabelled.search(4).ids.tolist() == vectors.search(4).ids.tolist()
+    with pytest.raises(UserError, match="no ground truth"):
+        evaluate(unlabelled)
+
+
+def test_the_renderers_agree_and_a_sample_says_so(vectors):
+    report = evaluate(vectors, ["aqe", "mutual-rank"], reference="aqe", max_queries=40)
+    ours, aqe = report.rows["mutual-rank"], report.rows["aqe"]
+    assert ours.gain == pytest.approx(ours.map - aqe.map)
+    assert ours.wins + ours.ties + ours.losses == 40
+    assert ours.wins == sum(ours.per_query[q] > aqe.per_query[q] + 0.01 for q in ours.per_query)
+    assert json.loads(report.to_json())["methods"]["mutual-rank"]["map"] == ours.map
+    assert float(list(csv.DictReader(io.StringIO(report.to_csv())))[2]["map"]) == ours.map
+    assert f"mutual-rank & {ours.map:.1f} & {ours.gain:+.1f}" in report.to_latex()
+    for text in (str(report), report.to_json(), report.to_csv(), report.to_latex()):
+        assert "leave-one-out: a random sample of 40 of the 420 queries" in text
+
+
+def test_names_stay_text_in_exports():
+    collection = Collection.from_vectors(np.eye(2) + 1, ["=1+1", "a b"], labels="xx")
+    report = evaluate(collection, {r"50%_<b>\x": Baseline()})
+    assert report.to_csv(per_query=True).splitlines()[1].startswith("'=1+1,")
+    assert r"50\%\_\textless{}b\textgreater{}\textbackslash{}x &" in report.to_latex()
+
+
+def test_trec_runs_load_with_the_same_precision(bundled, tmp_path):
+    report = evaluate(bundled, ["mutual-rank"])
+    report.write_trec(tmp_path / "runs")
+    qrels = pytrec_eval.parse_qrel((tmp_path / "runs/qrels.txt").read_text().splitlines())
+    run = pytrec_eval.parse_run((tmp_path / "runs/mutual-rank.run").read_text().splitlines())
+    theirs = pytrec_eval.RelevanceEvaluator(qrels, {"P_10"}).evaluate(run)
+    for topic in bundled.truth.topics:
+        ours = Marked.of(bundled.search(topic, top=None).ids, bundled.truth.judge(topic))
+        assert theirs[topic.name]["P_10"] == pytest.approx(ours.precisions[ours.marks != 2][9])
+        assert all(a > b for a, b in pairwise(run[topic.name].values()))
+        assert run[topic.name].keys().isdisjoint(bundled.names[i] for i in topic.grades["junk"])
+    with pytest.raises(UserError, match="already holds something"):
+        report.write_trec(tmp_path / "runs")

@@ -1,0 +1,196 @@
+"""Resuming, updating, and never losing a collection."""
+
+import errno
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from helpers import FIXTURES, PHOTOS, assert_same
+
+import qe_demo
+from qe_demo import Collection, UserError, evaluate, watching
+from qe_demo.collection import store
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def described(*arguments, **options):
+    """Index, and count the photos that had to be described."""
+    steps = []
+    with watching(
+        lambda stage, done, total: steps.append(stage == "Describing photos" and done > 0)
+    ):
+        return qe_demo.index(*arguments, **options), sum(steps)
+
+
+def add_photos(folder, count):
+    (folder / "more").mkdir(exist_ok=True)
+    for path in sorted(PHOTOS.glob("eiffel*"))[:count]:
+        shutil.copy2(path, folder / "more")
+
+
+def test_an_update_describes_only_what_changed(photo_folder, out):
+    first, count = described(photo_folder, out, truth="folders")
+    assert count == 9
+    again, count = described(photo_folder, out)
+    assert count == 0
+    assert_same(first, again)
+
+    add_photos(photo_folder, 2)
+    (photo_folder / "college/0.webp").unlink()
+    shutil.copy(PHOTOS / "library_001.webp", photo_folder / "college/1.webp")
+    updated, count = described(photo_folder, out)
+    assert count == 3
+    assert "college/0.webp" not in updated.names
+    assert updated.truth.label(updated.item_id("eiffel_tower_001")) == "more"
+    assert_same(updated.index.vocabulary, first.index.vocabulary)
+    for name in updated.names:
+        assert updated.names[updated.search(photo_folder / name, "baseline").ids[0]] == name
+
+
+def test_the_vocabulary_is_retrained_when_the_collection_has_doubled(photo_folder, out, tmp_path):
+    first = qe_demo.index(photo_folder, out)
+    add_photos(photo_folder, 8)
+    assert_same(qe_demo.index(photo_folder, out).index.vocabulary, first.index.vocabulary)
+    add_photos(photo_folder, 9)
+    assert_same(qe_demo.index(photo_folder, out), qe_demo.index(photo_folder, tmp_path / "fresh"))
+
+
+KILLER = """
+import os, signal, sys, qe_demo
+from qe_demo.collection import store
+
+def die(*_):
+    os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+
+source, out, moment = sys.argv[1:]
+if moment == "publishing":
+    store._publish = die
+with qe_demo.watching(lambda stage, done, total: (stage, done) == (moment, 2) and die()):
+    qe_demo.index(source, out)
+"""
+
+
+@pytest.mark.parametrize(
+    ("moment", "left"), [("Describing photos", 3), ("Finding neighbours", 0), ("publishing", 0)]
+)
+def test_a_killed_update_leaves_the_collection_whole_and_resumes(photo_folder, out, moment, left):
+    before = qe_demo.index(photo_folder, out)
+    add_photos(photo_folder, 5)
+    assert subprocess.run([sys.executable, "-c", KILLER, photo_folder, out, moment]).returncode
+    assert_same(Collection.open(out), before)
+    resumed, count = described(photo_folder, out)
+    assert (len(resumed), count) == (14, left)
+    assert len(list(out.glob("data-*"))) == 1
+    assert not (out / store.WORK).exists()
+
+
+def test_a_killed_first_build_says_so_and_resumes(photo_folder, out, tmp_path):
+    subprocess.run([sys.executable, "-c", KILLER, photo_folder, out, "Describing photos"])
+    with pytest.raises(UserError, match="has not finished"):
+        Collection.open(out)
+    resumed, count = described(photo_folder, out)
+    assert count == 7
+    assert_same(resumed, qe_demo.index(photo_folder, tmp_path / "fresh"))
+
+
+def test_a_full_disk_leaves_the_collection_whole(photo_folder, out, monkeypatch):
+    def no_space(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = qe_demo.index(photo_folder, out)
+    add_photos(photo_folder, 2)
+    with monkeypatch.context() as patch, pytest.raises(UserError, match="No space left"):
+        patch.setattr(np, "save", no_space)
+        qe_demo.index(photo_folder, out)
+    assert_same(Collection.open(out), before)
+    assert len(list(out.glob("data-*"))) == 1
+    assert described(photo_folder, out)[1] == 0
+
+
+def test_a_second_writer_is_turned_away(photo_folder, out):
+    with store.writing(out), pytest.raises(UserError, match="Another program is writing"):
+        qe_demo.index(photo_folder, out)
+
+
+def test_other_folders_are_never_written_to(photo_folder):
+    before = sorted(photo_folder.rglob("*"))
+    for out in (photo_folder, photo_folder / "college", photo_folder / "college/0.webp"):
+        with pytest.raises(UserError, match="is not a collection"):
+            qe_demo.index(photo_folder, out)
+    assert sorted(photo_folder.rglob("*")) == before
+
+
+def test_an_emptied_source_does_not_empty_the_collection(photo_folder, out):
+    qe_demo.index(photo_folder, out)
+    shutil.rmtree(photo_folder)
+    photo_folder.mkdir()
+    with pytest.raises(UserError, match="no photos"):
+        qe_demo.index(photo_folder, out)
+    assert len(Collection.open(out)) == 9
+
+
+@pytest.mark.parametrize("file", ["qe-demo.json", "data-*/content.json", "data-*/table.ids.npy"])
+@pytest.mark.parametrize("harm", [lambda data: data[:-9], lambda data: data[:-1] + b"\x7f"])
+def test_damage_is_reported_and_indexing_mends_it(photo_folder, out, file, harm):
+    qe_demo.index(photo_folder, out)
+    [path] = out.glob(file)
+    path.write_bytes(harm(path.read_bytes()))
+    with pytest.raises(UserError, match="is damaged"):
+        Collection.open(out)
+    assert len(qe_demo.index(photo_folder, out)) == 9
+
+
+def test_a_newer_format_is_neither_read_nor_replaced(photo_folder, out, vectors):
+    out.mkdir()
+    (out / "qe-demo.json").write_text(json.dumps({"format": 99}))
+    for attempt in (Collection.open, vectors.save, lambda out: qe_demo.index(photo_folder, out)):
+        with pytest.raises(UserError, match="newer format"):
+            attempt(out)
+
+
+def test_search_and_thumbnails_outlive_the_photos(photo_folder, out, tmp_path):
+    expected = qe_demo.index(photo_folder, out).search("college/1.webp", box=(0, 0, 300, 300))
+    shutil.rmtree(photo_folder)
+    shutil.copytree(out, tmp_path / "moved")
+    moved = Collection.open(tmp_path / "moved")
+    assert (
+        moved.search("college/1.webp", box=(0, 0, 300, 300)).ids.tolist() == expected.ids.tolist()
+    )
+    picture = moved.album.picture("college/1.webp", 720)
+    assert (picture.image.size, picture.size) == ((192, 144), (480, 360))
+
+
+def test_a_file_wins_over_an_item_of_the_same_name(photos, tmp_path, monkeypatch):
+    monkeypatch.chdir(photos.album.folder)
+    assert photos.item_id("college/0.webp") not in photos.search("college/0.webp").ids
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "college").mkdir()
+    shutil.copy(PHOTOS / "notre_dame_001.webp", "college/0.webp")
+    assert photos.names[photos.search("college/0.webp", "baseline").ids[0]] == "notre_dame/0.webp"
+
+
+def test_saving_loses_nothing(vectors, photos, tmp_path):
+    for name, collection in (("vectors", vectors), ("photos", photos)):
+        collection.save(tmp_path / name)
+        assert_same(Collection.open(tmp_path / name), collection)
+
+
+def test_collections_of_format_1_still_open():
+    """These fixtures are never rebuilt: they stand for what users have stored."""
+    photos = Collection.open(FIXTURES / "format-1" / "photos")
+    assert photos.names[photos.search(PHOTOS / "notre_dame_001.webp").ids[0]].startswith("notre")
+    assert photos.album.picture(photos.names[0], 720).size == (480, 360)
+    assert evaluate(photos).rows["baseline"].per_query == {"cathedral_1": 100}
+    vectors = Collection.open(FIXTURES / "format-1" / "vectors")
+    assert [vectors.names[item] for item in vectors.search("a", "baseline").ids] == ["b", "c", "d"]
+    assert evaluate(vectors).rows["mutual-rank"].map == 100
+    deep = Collection.open(FIXTURES / "format-1" / "deep")
+    assert deep.origin.descriptor == "facebook/dinov2-small"
+    assert deep.search(deep.index.originals[2], "baseline").scores[0] == pytest.approx(1)
