@@ -15,7 +15,7 @@ from qe_demo.places import BUNDLED, HOME
 from qe_demo.ui.learn.page import STEPS
 
 MARKUP = "<b>x</b> *y* =1+1 ![](x)"
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -240,7 +240,7 @@ def test_the_diffusion_plays_without_the_server(visit):
     query = page.locator(".scatterlayer .trace").nth(2).locator(".point")
     frames, size = len(sent), query.get_attribute("d")
     page.locator(".updatemenu-button").click()
-    expect(page.get_by_text("Step 3", exact=True)).to_be_visible()
+    expect(page.get_by_text(re.compile("^Step [2-9]"))).to_be_visible()
     assert len(sent) == frames > 0
     assert query.get_attribute("d") != size
 

@@ -9,7 +9,7 @@ from qe_demo.rerank.diffusion import Diffusion
 
 
 def diffusion_of(matrix, loop):
-    sources, targets = np.array(matrix.nonzero(), np.uint32)
+    sources, targets = np.array(matrix.nonzero())
     return Diffusion.over(len(matrix), sources, targets, matrix[sources, targets], loop)
 
 
@@ -51,7 +51,7 @@ def test_it_is_the_limit_of_the_iteration(seed, alpha):
 
 def test_isolated_nodes_and_vanished_affinities_keep_their_probability():
     underflowed = gaussian_affinity(np.array([4.0, 4.0]), sigma=1e-3)
-    ends = np.array([[0, 1], [1, 0]], np.uint32)
+    ends = np.array([[0, 1], [1, 0]])
     limit = Diffusion.over(3, *ends, underflowed, 0).limit(np.array([0.3, 0.3, 0.4]), 0.9)
     assert not underflowed.any()
     assert limit == pytest.approx([0.3, 0.3, 0.4], abs=1e-6)

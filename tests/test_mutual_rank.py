@@ -49,14 +49,14 @@ def plain_scores(query, method):
                 sorted(filter(set(nodes).__contains__, seen), key=lambda o: -seen[o]), 1
             ):
                 rank[i, nodes.index(other)] = place
-        linked = (rank <= method.k) & (rank.T <= method.k)
+        linked = (rank <= method.k) & (method.k >= rank.T)
         rank[~linked] = 1
         affinity = linked * ((rank**method.b + rank.T**method.b) / 2) ** (-3 / method.b)
         affinity += np.eye(len(nodes)) / 4
         degree, prior = affinity.sum(axis=0), np.append(1, np.arange(1, len(nodes)) ** -1.25)
         u = np.linalg.solve(np.eye(len(nodes)) - method.alpha * affinity / degree, prior) / degree
         u /= u.sum()
-        scores = (u[0] + 0.1) * query_votes + u[1:] @ plain_votes(table)[pivots]
+        scores = (u[0] + 0.05) * query_votes + u[1:] @ plain_votes(table)[pivots]
         if query.item is not None:
             scores[query.item] = 0
         pivots = np.argsort(-scores)[: method.m].tolist()
@@ -71,7 +71,7 @@ def test_smoothed_votes_equal_the_plain_ones(vectors):
     )
 
 
-@pytest.mark.parametrize("method", [MutualRank(), MutualRank(m=30, k=4, b=-2, alpha=0.6, rounds=2)])
+@pytest.mark.parametrize("method", [MutualRank(), MutualRank(m=30, k=4, b=-2, alpha=0.6, rounds=3)])
 @pytest.mark.parametrize("is_item", [True, False])
 def test_scores_equal_the_plain_ones(vectors, random, method, is_item):
     subject = 7 if is_item else vectors.index.vectors[7] + random.normal(0, 0.1, 16)

@@ -36,8 +36,7 @@ _IDEAS: dict[str, dict[str, Any]] = {
     },
     "+ smoothed votes": {"votes": _OURS.votes},
     "+ more pivots": {"m": _OURS.m},
-    "+ second round": {"rounds": 2},
-    "+ third round (mutual-rank)": {"rounds": _OURS.rounds},
+    "+ second round (mutual-rank)": {"rounds": _OURS.rounds},
 }
 
 # Published mAP, from the poster. Spatial verification is marked as the poster marks it.

@@ -118,7 +118,7 @@ def pivot_figure(
 
 def _strongest(done: Round, nodes: Array) -> Array:
     """Edges that are among the few strongest of both their ends, or the strongest of either."""
-    sources, targets = done.graph.sources.astype(int), done.graph.targets.astype(int)
+    sources, targets = done.graph.sources, done.graph.targets
     edges = np.flatnonzero(np.isin(sources, nodes) & np.isin(targets, nodes))
     edges = edges[np.lexsort((-done.diffusion.affinities[edges], sources[edges]))]
     places = np.full((len(done.graph),) * 2, LINKS_PER_NODE)

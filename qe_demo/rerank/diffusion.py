@@ -75,7 +75,7 @@ def _solve(
         for node in range(size):
             inflow = 0.0
             for edge in range(start, ends[node]):
-                inflow += affinities[edge] * flow[targets[edge]]
+                inflow += affinities[edge] * flow[np.uint32(targets[edge])]
             step = ((1 - alpha) * prior[node] + alpha * inflow) * inverse[node] - flow[node]
             flow[node] += relaxation * step
             change += abs(step) * degrees[node]

@@ -42,12 +42,14 @@ class Query:
 
 @compiled
 def _places(ids: Array, scores: Array, results: Array, query_scores: Array, own: int) -> Array:
-    places = np.ones(len(results), np.int64)
+    places = np.empty(len(results), np.int64)
     for position in range(len(results)):
-        item, above = results[position], 0
-        while above < ids.shape[1] and scores[item, above] > query_scores[position]:
-            places[position] += own < 0 or ids[item, above] != own
-            above += 1
+        row, score, above = scores[results[position]], query_scores[position], 0
+        for column in range(len(row)):  # without a break, this loop vectorises
+            above += row[column] > score
+        places[position] = 1 + above
+        for column in range(above if own >= 0 else 0):
+            places[position] -= ids[results[position], column] == own
     return places
 
 

@@ -5,6 +5,7 @@ probabilities. Ours: u are the weights, and v the votes. docs/method.md has the 
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -39,13 +40,13 @@ class MutualRank(Method):
         1.0, "Mean (b)", "Low trusts the better rank, high the worse.", -8.0, 8.0, 0.5
     )
     alpha: float = setting(0.97, "Spread (α)", "How far probability flows.", 0.0, 0.99, 0.01)
-    rounds: int = setting(3, "Rounds", "How often the pivots are chosen anew.", 1, 5)
+    rounds: int = setting(2, "Rounds", "How often the pivots are chosen anew.", 1, 5)
     affinity: str = setting(MUTUAL_RANK, "Affinity", "What weighs a link.", choices=AFFINITIES)
 
     # What separates our method from the poster's, and the steps of the ablation.
     sharpness: float = 3.0  # the affinities' power
     self_loop: float = 0.25
-    anchor: float = 0.1  # extra weight for the query's own votes
+    anchor: float = 0.05  # extra weight for the query's own votes
     prior_by_rank: bool = True  # or else by similarity
     divide_by_degree: bool = True
     votes: str = "smoothed"  # or "mutual", "rank", "similarity"
@@ -84,10 +85,10 @@ class MutualRank(Method):
 
     def learn(self, graph: PivotGraph, prior: Array, ballots: Ballots) -> Round:
         if self.affinity == GAUSSIAN:
-            affinities = gaussian_affinity(graph.squared_distances())
+            affinities = gaussian_affinity(graph.squared_distances()) ** self.sharpness
         else:
-            affinities = mutual_rank_affinity(graph.ranks, graph.ranks_back, self.b)
-        edges = graph.sources, graph.targets, affinities**self.sharpness
+            affinities = self._affinity_by_ranks[graph.ranks, graph.ranks_back]
+        edges = graph.sources, graph.targets, affinities
         diffusion = Diffusion.over(len(graph), *edges, self.self_loop)
         probabilities = diffusion.limit(prior, self.alpha)
         weights = probabilities / diffusion.degrees if self.divide_by_degree else probabilities
@@ -102,6 +103,11 @@ class MutualRank(Method):
             name: done if name == self.affinity else learn(done.graph, done.prior, done.ballots)
             for name, learn in relearn.items()
         }
+
+    @cached_property
+    def _affinity_by_ranks(self) -> Array:
+        ranks = np.arange(self.k + 1).clip(1)  # there is no rank 0
+        return mutual_rank_affinity(ranks[:, None], ranks, self.b) ** self.sharpness
 
     def _prior(self, graph: PivotGraph, confirmed: int) -> Array:
         """The query, and the confirmed pivots that follow it, count as much as the best pivot."""

@@ -56,7 +56,7 @@ def _nearest(
     k: int,
     nodes: Array,
 ) -> tuple[Array, Array]:
-    """Each node's k nearest nodes, padded with -1. A pivot sees only those in its table row."""
+    """Each node's k nearest nodes, then -1s. A pivot sees only those in its table row."""
     size = len(pivots) + 1
     nearest, query_scores = np.full((size, k + 1), -1, np.int32), np.full(size, np.nan)
     query_place = np.zeros(size, np.int64)
@@ -68,8 +68,9 @@ def _nearest(
         if seen:
             query_place[seen] = query_ranks[position]
             query_scores[seen] = shortlist_scores[position]
-            nearest[0, min(found, k)] = seen
-            found += 1
+            if found < k:
+                nearest[0, found] = seen
+                found += 1
     for node in range(1, size):
         row, line = ids[pivots[node - 1]], nearest[node]
         found, place = 0, 1
@@ -88,23 +89,27 @@ def _nearest(
         line[found] = -1
     for pivot in pivots:
         nodes[pivot] = 0
-    return nearest[:, :k], query_scores
+    return nearest, query_scores
 
 
 @compiled
 def _mutual(nearest: Array) -> tuple[Array, Array, Array, Array]:
-    size, k = nearest.shape
-    rank = np.zeros((size, size + 1), np.uint16)  # the spare last column takes the padding
+    size, rank = len(nearest), np.zeros((len(nearest), len(nearest)), np.uint16)
     for node in range(size):
-        for column in range(k):
-            rank[node, nearest[node, column]] = column + 1
-    edges, count = np.empty((4, size * k + 1), np.uint32), 0
-    for node in range(size):
-        for column in range(k):
-            other = nearest[node, column]
-            if other < 0:
+        for column in range(nearest.shape[1]):
+            if nearest[node, column] < 0:
                 break
-            edges[0, count], edges[1, count] = node, other
-            edges[2, count], edges[3, count] = column + 1, rank[other, node]
-            count += rank[other, node] > 0
+            rank[np.uint32(nearest[node, column]), node] = column + 1
+    edges, count = np.empty((4, nearest.size), np.int64), np.uint64(0)
+    for node in range(size):
+        for column in range(nearest.shape[1]):
+            if nearest[node, column] < 0:
+                break
+            other = np.uint32(nearest[node, column])
+            rank_back = rank[node, other]
+            edges[0, count] = node
+            edges[1, count] = other
+            edges[2, count] = column + 1
+            edges[3, count] = rank_back
+            count += np.uint64(rank_back > 0)
     return edges[0, :count], edges[1, :count], edges[2, :count], edges[3, :count]

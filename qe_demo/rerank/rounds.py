@@ -81,13 +81,15 @@ def _tally(
         totals[count] = weights[0] * of_query[position]
         count += 1
     for voter in range(len(pivots)):
-        pivot, weight = pivots[voter], weights[voter + 1]
-        for column in range(of_pivots.shape[1]):
-            item = np.uint32(ids[pivot, column - 1] if column else pivot)
-            if not slots[item]:
-                items[count], slots[item] = item, count
+        row, ballot, weight = ids[pivots[voter]], of_pivots[voter], weights[voter + 1]
+        for column in range(len(ballot)):
+            item = np.uint32(row[np.uint32(column - 1)] if column else pivots[voter])
+            slot = slots[item]
+            if not slot:
+                slot = count
+                items[slot], slots[item] = item, slot
                 count += 1
-            totals[np.uint32(slots[item])] += weight * of_pivots[voter, column]
+            totals[np.uint32(slot)] += weight * ballot[column]
     for item in barred:
         totals[slots[item]] = 0
     for slot in range(1, count):

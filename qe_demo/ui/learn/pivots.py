@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from qe_demo.evaluation.metrics import RELEVANT
 from qe_demo.figures.scenes import drift_chart, drift_figure, flow_figure, reach_figure
 from qe_demo.lessons import plane
 from qe_demo.rerank.averaging import AverageExpansion

@@ -1,0 +1,188 @@
+"""The app in Chromium: launch, clicks and sliders, and a class of thirty."""
+
+import io
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+from browsing import APP, STREAMLIT, chromium, serving
+from PIL import Image
+from playwright.sync_api import Browser, Locator, Page
+from timing import in_turns, report, seconds
+
+from qe_demo.places import BUNDLED
+
+CLASS_SIZE = 30
+VIEWPORT = {"width": 1366, "height": 768}
+HEADLESS = {"port_option": "--server.port"}
+STREAMLIT_OPTIONS = (
+    "--server.headless=true",
+    "--server.address=127.0.0.1",
+    "--browser.gatherUsageStats=false",
+)
+# A chart counts once it has drawn a figure other than the one that it had at the last mark.
+MARK = "window.old = new Set([...document.querySelectorAll('.js-plotly-plot')].map(p => p.data))"
+DRAWN = """count => [...document.querySelectorAll('.js-plotly-plot')]
+    .filter(p => p.querySelector('.point, .heatmaplayer image') && !window.old?.has(p.data)).length >= count"""
+PLAIN_DRAWN = """turn => document.body.textContent.includes(`${turn}.99`)
+    && document.images.length >= 100 && [...document.images].every(image => image.complete)"""
+PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+
+
+def until_drawn(
+    page: Page, action: Callable[[], Any], condition: str = DRAWN, argument: int = 2
+) -> float:
+    page.wait_for_timeout(500)
+    page.evaluate(MARK)
+    start = time.perf_counter()
+    action()
+    page.wait_for_function(condition, arg=argument, timeout=120_000)
+    page.evaluate(PAINTED)
+    return time.perf_counter() - start
+
+
+def click(target: Locator) -> Callable[[], Any]:
+    """Found beforehand, so that only the click is timed."""
+    return partial(target.element_handle().dispatch_event, "click")
+
+
+def opened(browser: Browser, address: str, charts: int = 2) -> Page:
+    page = browser.new_page(viewport=VIEWPORT)
+    page.goto(address)
+    page.wait_for_function(DRAWN, arg=charts, timeout=120_000)
+    return page
+
+
+def launch_and_click(data: Path, work: Path) -> None:
+    with chromium() as browser:
+        plain = _plain_click(browser)
+        for name, folder in (("bundled", BUNDLED), ("Oxford-845", work / "oxford")):
+            launches = (
+                partial(_launch, browser, kind, folder) for kind in ("usual", "first", "hello")
+            )
+            usual, first, hello = in_turns(*launches, turns=3)
+            report(f"{name}, launch to rankings and graphs", usual, "streamlit hello", hello)
+            report(f"{name}, the first launch ever", first, "streamlit hello", hello)
+            with serving(*APP, folder) as address:
+                page = opened(browser, address)
+                page.wait_for_timeout(2000)
+                tiles = page.locator(".strip .face")
+                times = [until_drawn(page, click(tiles.nth(number))) for number in range(2, 54, 4)]
+                report(f"{name}, a new query", np.median(times), "the plain page", plain)
+                page.get_by_role("button", name="Settings").click()
+                report(
+                    f"{name}, a slider",
+                    _slide(page, page.get_by_role("slider").nth(1), 2),
+                    "the plain page",
+                    plain,
+                )
+                _other_jobs(browser, address, name, min((data / "oxford5k/photos").iterdir()))
+                page.close()
+
+
+def _launch(browser: Browser, kind: str, folder: Path) -> float:
+    page, start = browser.new_page(viewport=VIEWPORT), time.perf_counter()
+    with tempfile.TemporaryDirectory() as nothing_compiled:
+        environment = {"NUMBA_CACHE_DIR": nothing_compiled} if kind == "first" else {}
+        hello = serving(*STREAMLIT, "hello", *STREAMLIT_OPTIONS, **HEADLESS)
+        with hello if kind == "hello" else serving(*APP, folder, env=environment) as address:
+            page.goto(address, wait_until="commit")
+            page.wait_for_function(
+                "document.querySelector('h1')" if kind == "hello" else DRAWN, arg=2
+            )
+            page.evaluate(PAINTED)
+            duration = time.perf_counter() - start
+            page.close()
+    return duration
+
+
+def _plain_click(browser: Browser) -> float:
+    script = Path(__file__).with_name("plain_page.py")
+    with serving(*STREAMLIT, "run", script, *STREAMLIT_OPTIONS, **HEADLESS) as address:
+        page = browser.new_page(viewport=VIEWPORT)
+        until_drawn(page, partial(page.goto, address), PLAIN_DRAWN, 0)
+        button = page.get_by_role("button", name="Search").first
+        times = [until_drawn(page, click(button), PLAIN_DRAWN, turn) for turn in range(1, 8)]
+        page.close()
+    return float(np.median(times))
+
+
+def _slide(page: Page, slider: Locator, charts: int) -> float:
+    slider.focus()
+    step = partial(page.keyboard.press, "ArrowLeft")
+    return float(np.median([until_drawn(page, step, DRAWN, charts) for _ in range(4)]))
+
+
+def _other_jobs(browser: Browser, address: str, name: str, photo: Path) -> None:
+    page, file = opened(browser, f"{address}/?select=3"), io.BytesIO()
+    matches = click(page.get_by_role("button", name="Matches"))
+    report(
+        f"{name}, the match view",
+        seconds(lambda: (matches(), page.wait_for_selector("svg.matches"))),
+    )
+    page.goto(address)
+    page.get_by_role("button", name="Your photo").click()
+    Image.open(photo).resize((3000, 4000)).save(file, "JPEG", quality=95)
+    upload = {"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": file.getvalue()}
+    page.wait_for_function(DRAWN, arg=2)
+    report(
+        f"{name}, a 12-megapixel upload",
+        until_drawn(page, partial(page.locator("input[type=file]").set_input_files, upload)),
+    )
+    for visit in ("first", "second"):
+        page.goto(f"{address}/compare?view=published")
+        whole = click(page.get_by_text("Whole collection"))
+        complete = page.locator("table tr").nth(6).get_by_text("k-reciprocal")
+        report(
+            f"{name}, the report, {visit} time",
+            seconds(lambda w=whole, c=complete: (w(), c.element_handle())),
+        )
+    page.close()
+    for step in (
+        ("expansion", "drift", "diffusion", "density", "b", "votes") if name == "bundled" else ()
+    ):
+        page = opened(browser, f"{address}/learn?step={step}", charts=1)
+        charts = 2 if step in ("drift", "density") else 1
+        report(f"Lesson {step}, a control", _slide(page, page.get_by_role("slider").first, charts))
+        page.close()
+
+
+def classroom(data: Path, work: Path) -> None:
+    """The thirty browsers share the machine's cores with the server, which slows both."""
+    with chromium() as browser, serving(*APP, work / "oxford") as address:
+        [server] = [p for p in psutil.Process().children() if "qe_demo" in p.cmdline()]
+        pages = [opened(browser, address)]
+        pages[0].wait_for_timeout(2000)
+        alone = server.memory_info().rss
+        pages += [opened(browser, address) for _ in range(CLASS_SIZE - 1)]
+        tiles = [page.locator(".strip .face").nth(number + 2) for number, page in enumerate(pages)]
+        names = [tile.get_attribute("title").partition(",")[0] for tile in tiles]
+        clicks = list(map(click, tiles))
+        for page in pages:
+            page.evaluate(MARK)
+        start, busy = time.perf_counter(), sum(server.cpu_times()[:2])
+        for send in clicks:
+            send()
+        for page in pages:
+            page.wait_for_function(DRAWN, arg=2, timeout=120_000)
+        report(f"{CLASS_SIZE} clicks at once, until the last is drawn", time.perf_counter() - start)
+        report(
+            "The server's processor time for each",
+            (sum(server.cpu_times()[:2]) - busy) / CLASS_SIZE,
+        )
+        own = sum(
+            page.get_by_text(f"Query: {name}").count()
+            for page, name in zip(pages, names, strict=True)
+        )
+        errors = sum(page.get_by_test_id("stException").count() for page in pages)
+        times = [until_drawn(page, click(page.locator(".strip .face").nth(40))) for page in pages]
+        report(f"One click while {CLASS_SIZE} are connected", np.median(times))
+        print(f"{own} of {CLASS_SIZE} saw their own query, with {errors} errors")
+        print(
+            f"Server memory: {alone / 1e6:.0f} MB with one, {server.memory_info().rss / 1e6:.0f} MB with all"
+        )
