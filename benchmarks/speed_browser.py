@@ -13,7 +13,7 @@ import psutil
 from browsing import APP, STREAMLIT, chromium, serving
 from PIL import Image
 from playwright.sync_api import Browser, Locator, Page
-from timing import in_turns, report, seconds
+from timing import report, seconds
 
 from qe_demo.places import BUNDLED
 
@@ -31,6 +31,8 @@ DRAWN = """count => [...document.querySelectorAll('.js-plotly-plot')]
     .filter(p => p.querySelector('.point, .heatmaplayer image') && !window.old?.has(p.data)).length >= count"""
 PLAIN_DRAWN = """turn => document.body.textContent.includes(`${turn}.99`)
     && document.images.length >= 100 && [...document.images].every(image => image.complete)"""
+RANKED = """() => [...document.querySelectorAll('.st-key-rankings *')]
+    .some(host => host.shadowRoot?.querySelector('.few'))"""
 PAINTED = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -41,7 +43,7 @@ def until_drawn(
     page.evaluate(MARK)
     start = time.perf_counter()
     action()
-    page.wait_for_function(condition, arg=argument, timeout=120_000)
+    page.wait_for_function(condition, arg=argument, timeout=20_000)
     page.evaluate(PAINTED)
     return time.perf_counter() - start
 
@@ -62,17 +64,12 @@ def launch_and_click(data: Path, work: Path) -> None:
     with chromium() as browser:
         plain = _plain_click(browser)
         for name, folder in (("bundled", BUNDLED), ("Oxford-845", work / "oxford")):
-            launches = (
-                partial(_launch, browser, kind, folder) for kind in ("usual", "first", "hello")
-            )
-            usual, first, hello = in_turns(*launches, turns=3)
-            report(f"{name}, launch to rankings and graphs", usual, "streamlit hello", hello)
-            report(f"{name}, the first launch ever", first, "streamlit hello", hello)
+            _launches(browser, name, folder)
             with serving(*APP, folder) as address:
                 page = opened(browser, address)
                 page.wait_for_timeout(2000)
-                tiles = page.locator(".strip .face")
-                times = [until_drawn(page, click(tiles.nth(number))) for number in range(2, 54, 4)]
+                tiles = page.locator(".strip .tile:not(.selected) .face")
+                times = [until_drawn(page, click(tiles.nth(number))) for number in range(1, 54, 4)]
                 report(f"{name}, a new query", np.median(times), "the plain page", plain)
                 page.get_by_role("button", name="Settings").click()
                 report(
@@ -85,20 +82,27 @@ def launch_and_click(data: Path, work: Path) -> None:
                 page.close()
 
 
-def _launch(browser: Browser, kind: str, folder: Path) -> float:
-    page, start = browser.new_page(viewport=VIEWPORT), time.perf_counter()
-    with tempfile.TemporaryDirectory() as nothing_compiled:
-        environment = {"NUMBA_CACHE_DIR": nothing_compiled} if kind == "first" else {}
-        hello = serving(*STREAMLIT, "hello", *STREAMLIT_OPTIONS, **HEADLESS)
-        with hello if kind == "hello" else serving(*APP, folder, env=environment) as address:
+def _launches(browser: Browser, name: str, folder: Path) -> None:
+    def launch(server: Any, *moments: str) -> list[float]:
+        page, start, times = browser.new_page(viewport=VIEWPORT), time.perf_counter(), []
+        with server as address:
             page.goto(address, wait_until="commit")
-            page.wait_for_function(
-                "document.querySelector('h1')" if kind == "hello" else DRAWN, arg=2
-            )
-            page.evaluate(PAINTED)
-            duration = time.perf_counter() - start
+            for moment in moments:
+                page.wait_for_function(moment, arg=2)
+                page.evaluate(PAINTED)
+                times.append(time.perf_counter() - start)
             page.close()
-    return duration
+        return times
+
+    turns = []
+    for _ in range(5):
+        with tempfile.TemporaryDirectory() as nothing_compiled:
+            app = serving(*APP, folder, env={"NUMBA_CACHE_DIR": nothing_compiled})
+            hello = serving(*STREAMLIT, "hello", *STREAMLIT_OPTIONS, **HEADLESS)
+            turns.append(launch(app, RANKED, DRAWN) + launch(hello, "document.querySelector('h1')"))
+    screen, everything, theirs = np.median(turns, axis=0)
+    report(f"{name}, first launch to the first screen", screen, "streamlit hello", theirs)
+    report(f"{name}, and to both graphs below it", everything, "streamlit hello", theirs)
 
 
 def _plain_click(browser: Browser) -> float:
@@ -113,8 +117,7 @@ def _plain_click(browser: Browser) -> float:
 
 
 def _slide(page: Page, slider: Locator, charts: int) -> float:
-    slider.focus()
-    step = partial(page.keyboard.press, "ArrowLeft")
+    step = partial(slider.element_handle().press, "ArrowLeft")
     return float(np.median([until_drawn(page, step, DRAWN, charts) for _ in range(4)]))
 
 
@@ -160,7 +163,7 @@ def classroom(data: Path, work: Path) -> None:
         pages[0].wait_for_timeout(2000)
         alone = server.memory_info().rss
         pages += [opened(browser, address) for _ in range(CLASS_SIZE - 1)]
-        tiles = [page.locator(".strip .face").nth(number + 2) for number, page in enumerate(pages)]
+        tiles = [page.locator(".strip .face").nth(number + 10) for number, page in enumerate(pages)]
         names = [tile.get_attribute("title").partition(",")[0] for tile in tiles]
         clicks = list(map(click, tiles))
         for page in pages:
@@ -180,7 +183,7 @@ def classroom(data: Path, work: Path) -> None:
             for page, name in zip(pages, names, strict=True)
         )
         errors = sum(page.get_by_test_id("stException").count() for page in pages)
-        times = [until_drawn(page, click(page.locator(".strip .face").nth(40))) for page in pages]
+        times = [until_drawn(page, click(page.locator(".strip .face").nth(50))) for page in pages]
         report(f"One click while {CLASS_SIZE} are connected", np.median(times))
         print(f"{own} of {CLASS_SIZE} saw their own query, with {errors} errors")
         print(

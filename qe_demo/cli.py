@@ -1,79 +1,72 @@
 """The `qe-demo` command. Each command imports what it needs, so that all start quickly."""
 
+import gc
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
-from typer import Argument, Option
+import click
+from click import argument, option
 
 import qe_demo
 from qe_demo.errors import UserError
 
-cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-Folder = Annotated[Path, Argument(help="A folder made by `qe-demo index`.")]
-Json = Annotated[bool, Option("--json", help="Print JSON and nothing else.")]
-Descriptor = Annotated[
-    str | None, Option(help="asmk (the default), dinov2, or a model's name or folder.")
-]
+PATH = click.Path(path_type=Path)
 METHOD_HELP = "NAME, or NAME:m=50,k=8 to change settings. `qe-demo methods` lists them."
+json_option = option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+descriptor_option = option(
+    "--descriptor", help="asmk (default), dinov2, or a model's name or folder."
+)
 
 
-@cli.callback(invoke_without_command=True)
-def default(context: typer.Context) -> None:
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="qe-demo")
+@click.pass_context
+def cli(context: click.Context) -> None:
     """See, learn and compare query expansion. Without a command, opens the app."""
     if context.invoked_subcommand is None:
-        app()
+        context.invoke(app, collections=())
 
 
 @cli.command()
-def app(
-    collections: Annotated[list[Path] | None, Argument(help="Collections to offer.")] = None,
-    port: Annotated[int | None, Option(min=1, max=65535, help="8501, or the next free.")] = None,
-    host: Annotated[str, Option(help="Beyond loopback, visitors can only search.")] = "127.0.0.1",
-    no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
-) -> None:
-    """Open the app."""
+@argument("collections", nargs=-1, type=PATH)
+@option("--port", type=click.IntRange(1, 65535), help="By default 8501, or the next free one.")
+@option("--host", default="127.0.0.1", help="Beyond loopback, visitors see only COLLECTIONS.")
+@option("--no-browser", is_flag=True, help="Do not open a browser.")
+def app(collections: tuple[Path, ...], port: int | None, host: str, no_browser: bool) -> None:
+    """Open the app, on COLLECTIONS if any are named."""
     from qe_demo.ui.launch import launch
 
-    launch(collections or [], host, port, open_browser=not no_browser)
+    launch(collections, host, port, open_browser=not no_browser)
 
 
 @cli.command()
-def index(
-    source: Annotated[Path, Argument(help="A photo folder, or a .npy, .npz, .fvecs or .mat file.")],
-    out: Annotated[Path, Option(help="The collection to make, resume or update.")],
-    truth: Annotated[
-        str | None,
-        Option(help="An Oxford-style folder, gnd .pkl or .mat, label CSV, 'folders' or 'none'."),
-    ] = None,
-    descriptor: Descriptor = None,
-    names: Annotated[Path | None, Option(help="The vectors' names, one per line.")] = None,
-    photos: Annotated[Path | None, Option(help="Photos to show for the vectors.")] = None,
-    queries: Annotated[Path | None, Option(help="A file of separate query vectors.")] = None,
-    query_names: Annotated[Path | None, Option(help="Their names, one per line.")] = None,
-    scheduler: Annotated[str | None, Option(help="Describe photos on this Dask cluster.")] = None,
-) -> None:
-    """Index photos or embeddings."""
-    files = {"names": names, "photos": photos, "queries": queries, "query_names": query_names}
-    built = qe_demo.index(
-        source, out, truth=truth, descriptor=descriptor, scheduler=scheduler, **files
-    )
-    _announce(built, out)
+@argument("source", type=PATH)
+@option("--out", type=PATH, required=True, help="The collection to make, resume or update.")
+@option("--truth", help="An Oxford-style folder, gnd .pkl or .mat, label CSV, 'folders' or 'none'.")
+@descriptor_option
+@option("--names", type=PATH, help="The vectors' names, one on each line.")
+@option("--photos", type=PATH, help="A folder of photos to show for the vectors.")
+@option("--queries", type=PATH, help="A file of separate query vectors.")
+@option("--query-names", type=PATH, help="Their names, one on each line.")
+@option("--scheduler", metavar="ADDRESS", help="Describe the photos on this Dask cluster.")
+def index(source: Path, out: Path, **options: Any) -> None:
+    """Index a photo folder, or a .npy, .npz, .fvecs or .mat file."""
+    _announce(qe_demo.index(source, out, **options), out)
 
 
 @cli.command()
+@argument("collection", type=PATH)
+@argument("query")
+@option("--box", metavar="X1,Y1,X2,Y2", help="A part of the query, in pixels of the upright photo.")
+@option("--method", default="mutual-rank", show_default=True, help=METHOD_HELP)
+@option("--top", default=10, show_default=True, help="How many results to print.")
+@json_option
 def search(
-    collection: Folder,
-    query: Annotated[str, Argument(help="A photo file, or the name of an item or query.")],
-    box: Annotated[str | None, Option(help="X1,Y1,X2,Y2 in pixels of the upright photo.")] = None,
-    method: Annotated[str, Option(help=METHOD_HELP)] = "mutual-rank",
-    top: Annotated[int, Option(help="How many results to print.")] = 10,
-    as_json: Json = False,
+    collection: Path, query: str, box: str | None, method: str, top: int, as_json: bool
 ) -> None:
-    """Search a collection."""
+    """Search with a photo file, or the name of an item or benchmark query."""
     from qe_demo.compiled import interpreted
     from qe_demo.rerank.methods import parse
 
@@ -89,16 +82,23 @@ def search(
 
 
 @cli.command()
+@argument("collection", type=PATH)
+@option("--method", "names", multiple=True, help=f"{METHOD_HELP} Repeat it, or say 'all'.")
+@option("--protocol", help="easy, medium or hard, for revisited ground truth.")
+@option("--reference", default="baseline", help="The method to test the others against.")
+@option("--max-queries", type=int, help="Score a random sample of this many.")
+@json_option
+@option("--csv", is_flag=True, help="Print CSV.")
+@option("--latex", is_flag=True, help="Print a LaTeX table.")
+@option("--trec", type=PATH, help="Also write TREC runs into this new folder.")
 def evaluate(
-    collection: Folder,
-    method: Annotated[list[str] | None, Option(help=f"{METHOD_HELP} Or 'all'.")] = None,
-    protocol: Annotated[str | None, Option(help="easy, medium or hard, if revisited.")] = None,
-    reference: Annotated[str, Option(help="The method to test the others against.")] = "baseline",
-    max_queries: Annotated[int | None, Option(help="Score a random sample this large.")] = None,
-    as_json: Json = False,
-    csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
-    latex: Annotated[bool, Option("--latex", help="Print a LaTeX table.")] = False,
-    trec: Annotated[Path | None, Option(help="Write TREC runs into this new folder.")] = None,
+    collection: Path,
+    names: tuple[str, ...],
+    as_json: bool,
+    csv: bool,
+    latex: bool,
+    trec: Path | None,
+    **options: Any,
 ) -> None:
     """Score methods against the ground truth."""
     from qe_demo.evaluation.report import USUAL_METHODS
@@ -108,35 +108,33 @@ def evaluate(
         raise UserError("Choose one of --json, --csv and --latex.")
     if trec:
         check_vacant(trec)
-    opened, methods = qe_demo.Collection.open(collection), method or USUAL_METHODS
     report = qe_demo.evaluate(
-        opened, methods, protocol=protocol, reference=reference, max_queries=max_queries
+        qe_demo.Collection.open(collection), names or USUAL_METHODS, **options
     )
     if trec:
         report.write_trec(trec)
     if as_json or csv or latex:
         print((report.to_json if as_json else report.to_csv if csv else report.to_latex)().strip())
+    elif options["protocol"]:
+        print(report)
     else:
-        shown = (
-            [protocol] if protocol else [p for p, s in report.runs[reference].scores.items() if s]
-        )
-        print(*map(report.under, shown), sep="\n\n")
+        scored = report.runs[report.reference].scores
+        print(*(report.under(protocol) for protocol in scored if scored[protocol]), sep="\n\n")
 
 
 @cli.command()
-def fetch(
-    name: Annotated[str, Argument(help="oxford5k, paris6k, roxford5k or rparis6k.")],
-    out: Annotated[Path | None, Option(help="By default, where the app finds it.")] = None,
-    descriptor: Descriptor = None,
-    yes: Annotated[bool, Option("--yes", help="Do not ask before downloading.")] = False,
-) -> None:
-    """Download a benchmark and index it."""
+@argument("name")
+@option("--out", type=PATH, help="By default, where the app finds it.")
+@descriptor_option
+@option("--yes", is_flag=True, help="Do not ask before downloading.")
+def fetch(name: str, out: Path | None, descriptor: str | None, yes: bool) -> None:
+    """Download and index oxford5k, paris6k, roxford5k or rparis6k."""
     from qe_demo.places import library
     from qe_demo.sources.downloads import dataset_named
 
     print(dataset_named(name).terms, flush=True)
     if not yes and sys.stdin.isatty():
-        typer.confirm("Download it?", default=True, abort=True)
+        click.confirm("Download it?", default=True, abort=True)
     _announce(qe_demo.fetch(name, out, descriptor), out or library() / name)
 
 
@@ -163,6 +161,7 @@ def _announce(collection: "qe_demo.Collection", folder: Path) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports make many objects and no garbage; this starts faster
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         cli(prog_name="qe-demo")

@@ -121,9 +121,15 @@ def test_picking_paging_and_clicking_through(visit, bundled):
 
 
 def test_a_slider_changes_the_ranking_and_the_url(visit):
-    page = visit("?query=college_5")
-    headline = page.locator(".headline").inner_text()
+    page = visit("?k=7")
+    page.get_by_role("button", name="notre_dame_3").click()
+    expect(page.get_by_text("Query: notre_dame_3")).to_be_visible()
     page.get_by_role("button", name="Settings").click()
+    expect(page.get_by_role("slider", name="Neighbours (k)")).to_have_value("7")
+    page.get_by_role("button", name="Back to the defaults").click()
+    expect(page.get_by_role("slider", name="Neighbours (k)")).to_have_value("20")
+    settle(page)
+    headline = page.locator(".headline").inner_text()
     page.get_by_role("slider", name="Pivots (m)").press("Home")
     expect(page).to_have_url(re.compile(r"m=1\b"))
     expect(page.locator(".headline")).not_to_have_text(headline)

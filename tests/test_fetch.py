@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from helpers import PHOTOS, encoded
 from PIL import Image
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from qe_demo import Collection, UserError, evaluate, fetch
 from qe_demo.cli import cli

@@ -55,11 +55,7 @@ def figures(app):
 
 
 def blocks(app):
-    return [
-        block
-        for part in app.get("bidi_component")
-        for block in json.loads(part.proto.json)["blocks"]
-    ]
+    return [block for part in app.get("bidi_component") for block in json.loads(part.proto.bytes)]
 
 
 def gallery(app, title):

@@ -9,14 +9,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError, WebPImagePlugin
 from pillow_heif import register_heif_opener
 
 from qe_demo.arrays import Box
 from qe_demo.errors import UserError
 from qe_demo.places import MANIFEST
 
-FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF", "PPM")
+# Naming the WebP plug-in spares the common formats the loading of all the others.
+FORMATS = (
+    "JPEG",
+    "PNG",
+    WebPImagePlugin.WebPImageFile.format,
+    "AVIF",
+    "HEIF",
+    "TIFF",
+    "BMP",
+    "GIF",
+    "PPM",
+)
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif", ".hif"}
     | {".tif", ".tiff", ".bmp", ".gif", ".ppm", ".pgm"}

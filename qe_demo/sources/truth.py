@@ -104,7 +104,7 @@ class Truth:
             ignored = [item for topic in related for item in topic.graded(["junk"])]
         if not len(relevant):
             return None
-        return Judgement(relevant, np.setdiff1d(np.array(ignored, int), relevant))
+        return Judgement(relevant, np.array(sorted(set(ignored).difference(relevant)), int))
 
 
 @dataclass(frozen=True)

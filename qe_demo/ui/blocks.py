@@ -3,6 +3,7 @@
 A block's `go` is the change to the URL that a click on it makes. All text is set as text.
 """
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -28,7 +29,9 @@ def show(key: str, *blocks: Block | None) -> None:
     def follow_click() -> None:
         url.update(**(st.session_state[key].get("go") or {}))
 
-    _component()(key=key, data={"blocks": [b for b in blocks if b]}, on_go_change=follow_click)
+    # As bytes: Streamlit imports pandas to inspect any other data, which would delay the launch.
+    data = json.dumps([block for block in blocks if block]).encode()
+    _component()(key=key, data=data, on_go_change=follow_click)
 
 
 def text(words: str, style: str = "note") -> Block:

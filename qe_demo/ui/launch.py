@@ -1,6 +1,7 @@
 """Starting the Streamlit server from the command line."""
 
 import socket
+import sys
 import threading
 import time
 from collections.abc import Sequence
@@ -28,6 +29,7 @@ def launch(collections: Sequence[Path], host: str, port: int | None, open_browse
         print(f"Sharing at http://{name}:{port} with anyone who can reach it.", flush=True)
     if port:
         options.append(f"--server.port={port}")
+    sys.setswitchinterval(0.0005)  # or a busy page would starve the thread that serves files
     threading.Thread(target=_import_while_the_browser_loads, daemon=True).start()
     streamlit(["run", str(HOME / "app.py"), *options, "--", *map(str, collections)])
 
@@ -35,5 +37,6 @@ def launch(collections: Sequence[Path], host: str, port: int | None, open_browse
 def _import_while_the_browser_loads() -> None:
     while not runtime.exists() or runtime.get_instance().state is runtime.RuntimeState.INITIAL:
         time.sleep(0.01)
+    time.sleep(0.03)  # the server starts to listen just after that
     import_module("qe_demo.ui.main")
     import_module("qe_demo.ui.explore.page")

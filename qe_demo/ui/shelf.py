@@ -112,7 +112,10 @@ def _open(opened: Opened) -> Collection:
 @lru_cache(4096)
 def _icon(opened: Opened, name: str) -> str:
     assert opened.collection.album
-    file, thumbnail = BytesIO(), Image.open(BytesIO(opened.collection.album.thumbnail(name)))
+    file, thumbnail = (
+        BytesIO(),
+        Image.open(BytesIO(opened.collection.album.thumbnail(name)), formats=["WEBP"]),
+    )
     ImageOps.fit(thumbnail, (72, 72), Image.Resampling.BILINEAR).save(file, "JPEG", quality=70)
     return data_uri(file.getvalue(), "jpeg")
 

@@ -39,11 +39,13 @@ def linked(
 ) -> dict[str, Any]:
     """The arguments that make a widget show `value` and write its changes to the URL."""
     key = f"url-{scope}-{name}"
-    if st.session_state.get(key) != value:
+    # Sent on every run, since a widget in a closed popover misses what earlier runs sent; but
+    # not back to the widget that caused this run, which the user may be moving still.
+    if st.session_state.pop(f"{key}-moved", None) != value or key not in st.session_state:
         st.session_state[key] = value
 
     def write() -> None:
-        new = st.session_state[key]
+        new = st.session_state[f"{key}-moved"] = st.session_state[key]
         update(**dict.fromkeys(resets), **{name: None if new == default else spell(new)})
 
     return {"key": key, "on_change": write}

@@ -1,9 +1,10 @@
 """Compiling the search loops while the visitor reads the first screen."""
 
 import threading
+import time
 from functools import cache
 
-from qe_demo.collection.collection import Collection
+import qe_demo
 from qe_demo.places import BUNDLED
 
 is_compiled = threading.Event()
@@ -16,5 +17,6 @@ def start() -> None:
 
 
 def _compile_loops() -> None:
-    Collection.open(BUNDLED).search(0)
+    time.sleep(1)  # the browser is still drawing
+    qe_demo.Collection.open(BUNDLED).search(0)
     is_compiled.set()

@@ -7,11 +7,12 @@ import streamlit as st
 from qe_demo.collection.notes import notes
 from qe_demo.errors import NothingToMatchError
 from qe_demo.evaluation.outcome import Outcome, movers
+from qe_demo.figures.style import figure
 from qe_demo.rerank.method import Baseline
 from qe_demo.rerank.methods import METHODS
 from qe_demo.ui import asking, blocks, url
 from qe_demo.ui.asking import Asked
-from qe_demo.ui.explore import controls, graphs, inspector, matches
+from qe_demo.ui.explore import controls, inspector, matches
 from qe_demo.ui.explore.view import View
 from qe_demo.ui.shelf import choose_collection
 from qe_demo.ui.tiles import LEGEND, Tiles, percent, selected_item
@@ -48,7 +49,7 @@ def show() -> None:
         _query_panel(view) if view.selected is None else inspector.show(view, view.selected)
     with main:
         _rankings(view, name)
-        graphs.show(view)
+        _graphs(view)
     if url.get("matches") and view.selected is not None and view.has_local_features:
         matches.show(view, view.selected)
 
@@ -80,6 +81,16 @@ def _rankings(view: View, name: str) -> None:
         tiles.ranking(title, after, before, PAGE_SIZE, note=METHODS[name].summary),
         *_movers(view),
     )
+
+
+def _graphs(view: View) -> None:
+    """The rankings go out first. Then the browser loads Plotly while we load networkx."""
+    with st.container(key="preload"):
+        if "drawn" not in st.session_state:
+            blocks.chart(figure([], 10), "hidden-chart", "Nothing")
+    from qe_demo.ui.explore import graphs
+
+    graphs.show(view)
 
 
 def _movers(view: View) -> list[blocks.Block]:

@@ -35,7 +35,7 @@ class View:
     def has_local_features(self) -> bool:
         return isinstance(self.query.index, AsmkIndex)
 
-    @property
+    @cached_property
     def round_number(self) -> int:
         """From 1; the last unless the URL asks for another, and 0 for a method without rounds."""
         count = len(self.after.result.rounds)

@@ -175,11 +175,11 @@ function linkTwins(root) {
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const old = parentElement.querySelector(".blocks");
-  const source = JSON.stringify(data);
+  const source = new TextDecoder().decode(data);
   if (old?.source === source) return;
 
   const send = (go) => setTriggerValue("go", go);
-  const root = element("div", "blocks", ...data.blocks.map((block) => KINDS[block.kind](block, send)));
+  const root = element("div", "blocks", ...JSON.parse(source).map((block) => KINDS[block.kind](block, send)));
   root.source = source;
   linkTwins(root);
 
