@@ -28,7 +28,8 @@ STREAMLIT_OPTIONS = (
 # A chart counts once it has drawn a figure other than the one that it had at the last mark.
 MARK = "window.old = new Set([...document.querySelectorAll('.js-plotly-plot')].map(p => p.data))"
 DRAWN = """count => [...document.querySelectorAll('.js-plotly-plot')]
-    .filter(p => p.querySelector('.point, .heatmaplayer image') && !window.old?.has(p.data)).length >= count"""
+    .filter(p => p.querySelector('.point, .heatmaplayer image') && !window.old?.has(p.data))
+    .length >= count"""
 PLAIN_DRAWN = """turn => document.body.textContent.includes(`${turn}.99`)
     && document.images.length >= 100 && [...document.images].every(image => image.complete)"""
 RANKED = """() => [...document.querySelectorAll('.st-key-rankings *')]
@@ -43,7 +44,7 @@ def until_drawn(
     page.evaluate(MARK)
     start = time.perf_counter()
     action()
-    page.wait_for_function(condition, arg=argument, timeout=20_000)
+    page.wait_for_function(condition, arg=argument, timeout=120_000)
     page.evaluate(PAINTED)
     return time.perf_counter() - start
 
@@ -186,6 +187,5 @@ def classroom(data: Path, work: Path) -> None:
         times = [until_drawn(page, click(page.locator(".strip .face").nth(50))) for page in pages]
         report(f"One click while {CLASS_SIZE} are connected", np.median(times))
         print(f"{own} of {CLASS_SIZE} saw their own query, with {errors} errors")
-        print(
-            f"Server memory: {alone / 1e6:.0f} MB with one, {server.memory_info().rss / 1e6:.0f} MB with all"
-        )
+        together = server.memory_info().rss
+        print(f"Server memory: {alone / 1e6:.0f} MB with one, {together / 1e6:.0f} MB with all")

@@ -9,9 +9,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from helpers import PHOTOS, encoded
 from PIL import Image
-from click.testing import CliRunner
 
 from qe_demo import Collection, UserError, evaluate, fetch
 from qe_demo.cli import cli

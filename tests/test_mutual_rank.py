@@ -39,12 +39,17 @@ def plain_scores(query, method):
         back = 1 + sum(score > s[x] for score in lists[x].values())
         query_votes[x] = (1 + np.sqrt(place * back)) ** -2
 
+    def in_reach(z):
+        near = {j: score for j, score in lists[z].items() if j in table.ids[z, :100]}
+        sees_query = z in s and sum(score > s[z] for score in lists[z].values()) <= len(near)
+        return ({"query": s[z]} if sees_query else {}) | near
+
     pivots = list(s)[: method.m]
     for _ in range(method.rounds):
         nodes = ["query", *pivots]
         rank = np.full((len(nodes), len(nodes)), np.inf)
         for i, z in enumerate(nodes):
-            seen = s if z == "query" else ({"query": s[z]} if z in s else {}) | lists[z]
+            seen = s if z == "query" else in_reach(z)
             for place, other in enumerate(
                 sorted(filter(set(nodes).__contains__, seen), key=lambda o: -seen[o]), 1
             ):

@@ -51,7 +51,8 @@ def visit(monkeypatch):
 
 
 def figures(app):
-    return [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
+    specs = (json.loads(chart.proto.spec) for chart in app.get("plotly_chart"))
+    return [spec for spec in specs if spec["data"]]  # an empty one only loads Plotly
 
 
 def blocks(app):

@@ -7,6 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
@@ -86,7 +87,7 @@ class Collection(Contents):
 
     def search_batch(self, queries: Iterable[QueryLike], *args: Any, **kwargs: Any) -> list[Result]:
         """`search` for each query on its own; the rows of a matrix will do."""
-        if getattr(queries, "ndim", 2) == 1 and queries.dtype.kind == "f":  # type: ignore[attr-defined]
+        if isinstance(queries, np.ndarray) and queries.ndim == 1 and queries.dtype.kind == "f":
             raise UserError("search_batch takes many queries. For one vector, use search.")
         return [self.search(query, *args, **kwargs) for query in queries]
 
@@ -102,6 +103,7 @@ class Collection(Contents):
         query = self._resolve(query) if isinstance(query, str) else query
         item = self.item_id(int(query)) if isinstance(query, Integral) else None
         corners = None if box is None else checked_box(box)
+        descriptor: Any
         if item is None:
             descriptor = self.index.encode(self._describe(query, corners))
         else:
@@ -137,7 +139,8 @@ class Collection(Contents):
 
     def _resolve(self, text: str) -> int | Topic[int] | Path:
         """A file that exists wins over a name, unless it is that very item's photo."""
-        if self.album and self.origin.descriptor and os.path.isfile(text):  # noqa: PTH113
+        is_file = os.path.isfile(text)  # noqa: PTH113 - unlike Path's, it takes any text
+        if is_file and self.album and self.origin.descriptor:
             is_item = text in self.album.rows and self.album.path(text) == Path(text).resolve()
             if not is_item:
                 return Path(text)
@@ -145,7 +148,7 @@ class Collection(Contents):
             return self.topic(text)
         if (item := self._name_index.find(text)) is not None:
             return item
-        if os.path.isfile(text):  # noqa: PTH113
+        if is_file:
             return Path(text)
         raise UserError(f"{text!r} is not a photo file, nor an item such as {self.names[0]!r}.")
 

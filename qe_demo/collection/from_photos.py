@@ -7,7 +7,7 @@ import numpy as np
 
 from qe_demo.arrays import Array, Ragged
 from qe_demo.collection.contents import Contents
-from qe_demo.collection.darkroom import Darkroom, Job
+from qe_demo.collection.photo_batch import Job, PhotoBatch
 from qe_demo.errors import UserError
 from qe_demo.progress import track
 from qe_demo.search.asmk import AsmkIndex
@@ -20,22 +20,20 @@ from qe_demo.sources.truth import Annotations
 
 
 def photo_contents(
-    darkroom: Darkroom, annotations: Annotations, previous: Contents | None
+    batch: PhotoBatch, annotations: Annotations, previous: Contents | None
 ) -> tuple[dict[str, Any], int]:
     """The contents, and how many more photos their vocabulary can take before it is retrained."""
-    held_out, uses_words = annotations.held_out, isinstance(darkroom.describer, SiftDescriber)
-    kept = _unchanged_items(darkroom, previous)
-    topics = {
-        t.name: Job(t.source, t.box) for t in annotations.topics if t.source in darkroom.stamps
-    }
-    queries = _unchanged_topics(darkroom, previous)
+    held_out, uses_words = annotations.held_out, isinstance(batch.describer, SiftDescriber)
+    kept = _unchanged_items(batch, previous)
+    topics = {t.name: Job(t.source, t.box) for t in annotations.topics if t.source in batch.stamps}
+    queries = _unchanged_topics(batch, previous)
 
     def items() -> list[str]:
-        return [file for file in darkroom.stamps if file not in held_out]
+        return [file for file in batch.stamps if file not in held_out]
 
-    darkroom.develop(
+    batch.describe(
         [Job(file) for file in items() if file not in kept]
-        + [Job(file) for file in darkroom.stamps if not darkroom.is_unchanged(file)]
+        + [Job(file) for file in batch.stamps if not batch.is_unchanged(file)]
         + [job for job in topics.values() if job not in queries]
     )
     if not items():
@@ -43,69 +41,69 @@ def photo_contents(
     added = sum(file not in kept for file in items())
     allowance = previous.origin.photos_until_retraining - added if previous else 0
     if uses_words and (allowance <= 0 or added == len(items())):
-        darkroom.develop([Job(file) for file in items()])
+        batch.describe([Job(file) for file in items()])
         kept, previous, allowance = {}, None, len(items())
 
     names = items()
-    index = (_asmk_index if uses_words else _deep_index)(darkroom, names, kept, previous)
-    truth = annotations.resolve(names, {t for t, j in topics.items() if j.file in darkroom.stamps})
+    index = (_asmk_index if uses_words else _deep_index)(batch, names, kept, previous)
+    truth = annotations.resolve(names, {t for t, j in topics.items() if j.file in batch.stamps})
     jobs = [topics[topic.name] for topic in truth.topics]
-    descriptions = [queries[j] if j in queries else darkroom.result(j).description for j in jobs]
+    descriptions = [queries[j] if j in queries else batch.result(j).description for j in jobs]
     contents = {
         "names": names,
         "index": index,
         "table": NeighbourTable.of(index),
         "truth": truth,
         "topic_descriptions": Ragged.of(descriptions),
-        "album": darkroom.album({file: file for file in darkroom.stamps}),
+        "album": batch.album({file: file for file in batch.stamps}),
     }
     return contents, max(allowance, 0)
 
 
-def _unchanged_items(darkroom: Darkroom, previous: Contents | None) -> dict[str, int]:
+def _unchanged_items(batch: PhotoBatch, previous: Contents | None) -> dict[str, int]:
     names = previous.names if previous else ()
-    return {name: item for item, name in enumerate(names) if darkroom.is_unchanged(name)}
+    return {name: item for item, name in enumerate(names) if batch.is_unchanged(name)}
 
 
-def _unchanged_topics(darkroom: Darkroom, previous: Contents | None) -> dict[Job, Array]:
+def _unchanged_topics(batch: PhotoBatch, previous: Contents | None) -> dict[Job, Array]:
     if previous is None:
         return {}
     return {
         Job(topic.source, topic.box): previous.topic_descriptions[row]
         for row, topic in enumerate(previous.truth.topics)
-        if darkroom.is_unchanged(topic.source)
+        if batch.is_unchanged(topic.source)
     }
 
 
 def _asmk_index(
-    darkroom: Darkroom, names: Sequence[str], kept: dict[str, int], previous: Any
+    batch: PhotoBatch, names: Sequence[str], kept: dict[str, int], previous: Any
 ) -> AsmkIndex:
-    vocabulary = previous.index.vocabulary if previous else _train(darkroom, names)
+    vocabulary = previous.index.vocabulary if previous else _train(batch, names)
 
     def signature(name: str) -> Signature:
         if name in kept:
             return previous.index.item(kept[name])
-        return vocabulary.encode(darkroom.result(Job(name)).description)
+        return vocabulary.encode(batch.result(Job(name)).description)
 
     signatures = track(in_parallel(signature, names), "Encoding features", len(names), "photo")
     return AsmkIndex.build(vocabulary, list(signatures))
 
 
 def _deep_index(
-    darkroom: Darkroom, names: Sequence[str], kept: dict[str, int], previous: Any
+    batch: PhotoBatch, names: Sequence[str], kept: dict[str, int], previous: Any
 ) -> CentredIndex:
     vectors = [
-        previous.index.originals[kept[n]] if n in kept else darkroom.result(Job(n)).description
+        previous.index.originals[kept[n]] if n in kept else batch.result(Job(n)).description
         for n in names
     ]
     return CentredIndex.build(np.array(vectors))
 
 
-def _train(darkroom: Darkroom, names: Sequence[str]) -> Vocabulary:
+def _train(batch: PhotoBatch, names: Sequence[str]) -> Vocabulary:
     """Two passes, so that only the sample is ever in memory."""
 
     def descriptors(name: str) -> Array:
-        return darkroom.result(Job(name)).description["sift"]
+        return batch.result(Job(name)).description["sift"]
 
     counts = [len(descriptors(name)) for name in track(names, "Counting features", unit="photo")]
     share, random = sample_size(sum(counts)) / max(sum(counts), 1), np.random.default_rng(0)

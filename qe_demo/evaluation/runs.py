@@ -55,7 +55,7 @@ class QuerySet:
         if limit < 1:
             raise UserError(f"The number of queries must be at least 1, not {limit}.")
         picks = np.random.default_rng(0).choice(len(pool), min(limit, len(pool)), replace=False)
-        subjects = [pool[pick] if truth.topics else int(pool[pick]) for pick in sorted(picks)]  # type: ignore[arg-type]
+        subjects = [pool[pick] if truth.topics else int(pool[pick]) for pick in sorted(picks)]
         return cls(collection, subjects, len(pool))
 
     @property

@@ -36,16 +36,11 @@ def method_line(name: str) -> Spec:
 
 
 def precision_recall(rankings: Mapping[str, Marked]) -> go.Figure:
-    traces = [
-        scatter(
-            *(100 * values for values in marked.curve()),
-            "lines",
-            name=name,
-            line=method_line(name),
-            hoverinfo="name",
-        )
-        for name, marked in rankings.items()
-    ]
+    traces = []
+    for name, marked in rankings.items():
+        recall, precision = 100 * np.array(marked.curve())
+        line = method_line(name)
+        traces.append(scatter(recall, precision, "lines", name=name, line=line, hoverinfo="name"))
     return figure(
         traces, 330, xaxis=axis("Recall (%)", **PERCENT), yaxis=axis("Precision (%)", **PERCENT)
     )

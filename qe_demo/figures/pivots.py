@@ -90,10 +90,10 @@ def pivot_figure(
 
     traces = _links(rounds[affinity], drawing)
     if dress.votes is not None:
-        lit = np.flatnonzero(dress.votes[nodes] > 0.02 * dress.votes.sum())
+        lit = np.flatnonzero(dress.votes[nodes] > 0.02 * dress.votes.sum()).tolist()
         traces.append(_filled([outline(i, 0.6) for i in lit], COLOURS["selected"], meta="voters"))
     for colour in dict.fromkeys(colours.tolist()):
-        traces.append(_filled(map(outline, np.flatnonzero(colours == colour)), colour))
+        traces.append(_filled(map(outline, np.flatnonzero(colours == colour).tolist()), colour))
     hovers = [
         _hover(rounds, node, dress.name(node), mark)
         for node, mark in zip(nodes, marks, strict=True)

@@ -49,10 +49,11 @@ class Toy:
             return int(Query(viewer, table, point).rank_from(viewer)[0])
 
         def link(point: int) -> Link:
-            ranks = rank(point, seen_from=BLUE), rank(BLUE, seen_from=point)
+            there, back = rank(point, seen_from=BLUE), rank(BLUE, seen_from=point)
             gaussian = gaussian_affinity(squared[BLUE, point].astype(float), sigma)
-            mutual = mutual_rank_affinity(*np.array(ranks), b=b)  # type: ignore[call-arg]
-            return Link(float(squared[BLUE, point] ** 0.5), *ranks, float(gaussian), float(mutual))
+            mutual = mutual_rank_affinity(np.array(there), np.array(back), b)
+            distance = float(squared[BLUE, point] ** 0.5)
+            return Link(distance, there, back, float(gaussian), float(mutual))
 
         return cls(points, red_count, {point: link(point) for point in (RED, GREEN)})
 

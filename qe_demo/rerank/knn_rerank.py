@@ -16,7 +16,7 @@ class KnnRerank(Method):
     def rerank(self, query: Query) -> Result:
         first = query.first.top(SHORTLIST)
         voters = first.top(self.k)
-        lists = np.column_stack([voters.ids, query.table.ids[voters.ids]])
+        lists = query.table.lists(voters.ids, 1 + query.table.width)
         return knn_votes(query, [first.ids, *lists], query.rank_from(voters) + 1)
 
 

@@ -85,9 +85,9 @@ class Knob(NamedTuple):
             raise UserError(f"{name} must be {wanted}, not {value!r}.")
 
 
-def setting(default: Any, label: str, help: str, *limits: float, choices: Any = ()) -> Any:
-    """A dataclass field that the app and the CLI offer. `limits` are low, high and step."""
-    return field(default=default, metadata={"knob": Knob(label, help, *limits, choices=choices)})  # type: ignore[misc, arg-type]
+def setting(default: Any, *knob: Any, choices: tuple[str, ...] = ()) -> Any:
+    """A dataclass field that the app and the CLI offer. The arguments after it make its Knob."""
+    return field(default=default, metadata={"knob": Knob(*knob)._replace(choices=choices)})
 
 
 @dataclass(frozen=True)

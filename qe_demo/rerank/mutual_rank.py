@@ -73,14 +73,14 @@ class MutualRank(Method):
                 pivots = np.append(right, pivots[~np.isin(pivots, right)])[
                     : max(self.m, len(right))
                 ]
-            graph = PivotGraph.of(query, shortlist, query_ranks, pivots, self.k)
-            ballots = Ballots(
-                shortlist.ids, of_query, self._pivot_votes(query.table, pivots), barred
-            )
+            votes = self._pivot_votes(query.table, pivots)
+            lists = query.table.lists(pivots, votes.shape[1])
+            graph = PivotGraph.of(query, shortlist, query_ranks, lists, self.k)
+            ballots = Ballots(shortlist.ids, of_query, lists, votes, barred)
             rounds.append(self.learn(graph, self._prior(graph, len(right)), ballots))
             items, totals = rounds[-1].tally()
             slots, scores = best(totals, self.m if remaining else len(query.first.ids))
-            ranking = Ranking(items[slots], scores).top(np.count_nonzero(scores))
+            ranking = Ranking(items[slots], scores).only(scores > 0)
         return Result(*ranking, tuple(rounds))
 
     def learn(self, graph: PivotGraph, prior: Array, ballots: Ballots) -> Round:

@@ -25,13 +25,13 @@ class PivotGraph:
 
     @classmethod
     def of(
-        cls, query: Query, shortlist: Ranking, query_ranks: Array, pivots: Array, k: int
+        cls, query: Query, shortlist: Ranking, query_ranks: Array, lists: Array, k: int
     ) -> "PivotGraph":
-        """`query_ranks` holds r(q|x) for each x of the shortlist."""
+        """`query_ranks` is r(q|x) for the shortlist; `lists` has each pivot and whom it sees."""
         table, own = query.table, -1 if query.item is None else query.item
         with table.scratch() as nodes:
-            nearest, scores = _nearest(table.ids, pivots, *shortlist, query_ranks, own, k, nodes)
-        return cls(table, pivots, scores, *_mutual(nearest))
+            nearest, scores = _nearest(lists, *shortlist, query_ranks, own, k, nodes)
+        return cls(table, lists[:, 0], scores, *_mutual(nearest))
 
     def __len__(self) -> int:
         return len(self.pivots) + 1
@@ -47,8 +47,7 @@ class PivotGraph:
 
 @compiled
 def _nearest(
-    ids: Array,
-    pivots: Array,
+    lists: Array,
     shortlist: Array,
     shortlist_scores: Array,
     query_ranks: Array,
@@ -56,12 +55,12 @@ def _nearest(
     k: int,
     nodes: Array,
 ) -> tuple[Array, Array]:
-    """Each node's k nearest nodes, then -1s. A pivot sees only those in its table row."""
-    size = len(pivots) + 1
+    """Each node's k nearest nodes, then -1s."""
+    size = len(lists) + 1
     nearest, query_scores = np.full((size, k + 1), -1, np.int32), np.full(size, np.nan)
     query_place = np.zeros(size, np.int64)
     for node in range(1, size):
-        nodes[pivots[node - 1]] = node
+        nodes[lists[node - 1, 0]] = node
     found = 0
     for position in range(len(shortlist)):
         seen = nodes[shortlist[position]]
@@ -72,7 +71,7 @@ def _nearest(
                 nearest[0, found] = seen
                 found += 1
     for node in range(1, size):
-        row, line = ids[pivots[node - 1]], nearest[node]
+        row, line = lists[node - 1, 1:], nearest[node]
         found, place = 0, 1
         for column in range(len(row) + 1):
             if column < len(row) and row[column] == own:
@@ -87,7 +86,7 @@ def _nearest(
             found += other > 0  # cheaper than a branch that cannot be predicted
             place += 1
         line[found] = -1
-    for pivot in pivots:
+    for pivot in lists[:, 0]:
         nodes[pivot] = 0
     return nearest, query_scores
 

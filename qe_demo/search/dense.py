@@ -16,7 +16,7 @@ from qe_demo.search.threads import in_parallel, one_thread
 from qe_demo.sources.vectors import unit_query, unit_rows
 
 MAX_EXACT_ITEMS = 50_000  # beyond this the first pass visits only the query's nearest cells
-PROBED_CELLS = 64
+CELLS_PER_QUERY, CELLS_PER_ROW = 256, 96  # the table is n searches, so each gets less time
 APPROXIMATE_DEPTH = 512
 SPARE = 32  # extra candidates, in case rounding to 8 bits has misplaced some
 BLOCK = 128  # searches that one thread takes at a time
@@ -34,7 +34,7 @@ class DenseIndex:
         kind = "SQ8" if count <= MAX_EXACT_ITEMS else f"IVF{2 * int(count**0.5)},SQ8"
         codes = faiss.index_factory(length, kind, faiss.METRIC_INNER_PRODUCT)
         if count > MAX_EXACT_ITEMS:
-            codes.nprobe, codes.cp.max_points_per_centroid = PROBED_CELLS, 64
+            codes.nprobe, codes.cp.max_points_per_centroid = CELLS_PER_QUERY, 64
         for step in track([codes.train, codes.add], "Compressing the vectors"):
             step(vectors)
         return cls(vectors, faiss.serialize_index(codes))
@@ -78,7 +78,8 @@ class DenseIndex:
 
     def _search_block(self, top: int, start: int) -> list[Ranking]:
         block = self.vectors[start : start + BLOCK]
-        estimates, ids = self._codes.search(block, top + SPARE)
+        fewer_cells = faiss.SearchParametersIVF(nprobe=CELLS_PER_ROW)
+        estimates, ids = self._codes.search(block, top + SPARE, params=fewer_cells)
         return list(map(self._rescored, block, ids, estimates, repeat(top)))
 
     def _rescored(self, query: Array, ids: Array, estimates: Array, top: int) -> Ranking:

@@ -65,6 +65,12 @@ class NeighbourTable:
     def _spare(self) -> list[Array]:
         return []
 
+    def lists(self, items: Array, length: int) -> Array:
+        """Each item, followed by its nearest neighbours, as the columns of `votes` are."""
+        lists = np.empty((len(items), length), np.int32)
+        lists[:, 0], lists[:, 1:] = items, self.ids[items, : length - 1]
+        return lists
+
     def one_way_similarities(self, items: Array) -> Array:
         """A matrix over `items`. Where a row does not list an item, it has the lowest score."""
         order = np.argsort(items)

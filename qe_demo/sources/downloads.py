@@ -1,7 +1,6 @@
 """Downloading the Oxford and Paris benchmarks, and unpacking them safely."""
 
 import math
-import shutil
 import tarfile
 import zlib
 from dataclasses import dataclass
@@ -74,10 +73,9 @@ def _unpacked(url: str, target: Path, suffix: str) -> Path:
             for member in track(members, f"Unpacking {archive.name}"):
                 # Only the last part of a name is used, so no member can land outside the target.
                 name = member.name.replace("\\", "/").replace(":", "/").rpartition("/")[2]
-                wanted = member.isfile() and name.endswith(suffix)
-                if wanted and member.size <= MAX_MEMBER_BYTES:
-                    with (target / name).open("wb") as file:
-                        shutil.copyfileobj(members.extractfile(member), file)  # type: ignore[misc]
+                is_wanted = name.endswith(suffix) and member.size <= MAX_MEMBER_BYTES
+                if is_wanted and member.isfile() and (content := members.extractfile(member)):
+                    (target / name).write_bytes(content.read())
     except (tarfile.TarError, EOFError, zlib.error) as error:
         archive.unlink()
         raise UserError(f"{url} is not a whole archive ({error}). Try again.") from error

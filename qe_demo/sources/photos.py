@@ -46,7 +46,7 @@ class UnreadablePhotoError(UserError):
     """The message is the reason alone, so that the caller can say which photo it was."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Photo:
     """A reduced, upright picture and the size of the full one, which boxes refer to."""
 

@@ -1,7 +1,7 @@
 """Ground truth: the queries of a collection, and which items each one should find."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
@@ -132,12 +132,12 @@ class Annotations:
                 labels.setdefault(name, topic.label)
             if topic.name in answerable:
                 grades = {g: [ids[n] for n in of if n in ids] for g, of in topic.grades.items()}
-                topics.append(replace(topic, grades=grades))  # type: ignore[arg-type]
+                topics.append(Topic(topic.name, topic.source, topic.label, topic.box, grades))
             else:
                 missing.add(topic.source)
         codes, label_names = encode_labels([labels.get(name, "") for name in names])
         missing -= self.held_out & {topic.source for topic in topics}
-        return Truth(self.kind, topics, codes, label_names, sorted(missing))  # type: ignore[arg-type]
+        return Truth(self.kind, topics, codes, label_names, sorted(missing))
 
 
 def encode_labels(labels: Sequence[str]) -> tuple[Array, list[str]]:

@@ -1,7 +1,7 @@
 """The query of a page: the strip to pick it from, and what the URL says that it is."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import streamlit as st
 
@@ -15,6 +15,7 @@ from qe_demo.sources.photos import Photo, checked_box
 from qe_demo.sources.truth import Judgement, Topic
 from qe_demo.ui import blocks, jobs, url
 from qe_demo.ui.shelf import Opened, shown
+from qe_demo.ui.visitor import remembered
 
 # What a change of query makes meaningless.
 QUERY_STATE = ("query", "item", "upload", "box", "page", "select", "right", "wrong", "matches")
@@ -87,16 +88,8 @@ class Asked:
         }
 
     def first_stage(self) -> Query:
-        """Each visitor's last search is kept, since most clicks leave the query as it is."""
-        key = (
-            self.opened,
-            id(self.subject) if isinstance(self.subject, Photo) else self.subject,
-            self.box,
-        )
-        if st.session_state.get("searched", [None])[0] != key:
-            query = self.opened.collection.first_stage(self.subject, box=self.box)
-            st.session_state["searched"] = key, query, self.subject
-        return st.session_state["searched"][1]
+        search = partial(self.opened.collection.first_stage, self.subject, box=self.box)
+        return remembered("searched", (self.opened, self.subject, self.box), search)
 
     def with_feedback(self) -> Query:
         count, wrong = len(self.opened.collection), dict.fromkeys(url.wholes("wrong"))

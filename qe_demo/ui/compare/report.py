@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Callable
 from functools import lru_cache, partial
 
 import streamlit as st
@@ -98,7 +99,7 @@ def _scatter(opened: Opened, report: Report) -> None:
 
 
 def _downloads(report: Report) -> None:
-    files = {
+    files: dict[str, tuple[str, Callable[[], str | bytes]]] = {
         "JSON": ("report.json", report.to_json),
         "CSV": ("report.csv", report.to_csv),
         "CSV, query by query": ("per-query.csv", partial(report.to_csv, per_query=True)),

@@ -11,6 +11,7 @@ from qe_demo.ui import blocks, url
 from qe_demo.ui.asking import QUERY_STATE, Asked
 from qe_demo.ui.hosts import is_shared
 from qe_demo.ui.shelf import Opened
+from qe_demo.ui.visitor import remembered
 
 ALL_SETTINGS = sorted({name for entry in METHODS.values() for name in entry.method.knobs})
 
@@ -59,22 +60,17 @@ def choose_other_query(opened: Opened) -> Photo | None:
     if not (descriptor and file):
         st.session_state.pop("decoded", None)
         return None
-    key = file.file_id, descriptor
-    if st.session_state.get("decoded", [None])[0] != key:
-        try:
-            st.session_state["decoded"] = (
-                key,
-                read_photo(file.getvalue(), describer_named(descriptor).side),
-            )
-        except UnreadablePhotoError as error:
-            if url.get("upload"):
-                st.toast(
-                    blocks.plain(f"{file.name} cannot be read as a photo: {error}."),
-                    duration="long",
-                )
-                url.update(upload=None)
-            return None
-    return st.session_state["decoded"][1]
+    side = describer_named(descriptor).side
+    try:
+        return remembered(
+            "decoded", (file.file_id, side), lambda: read_photo(file.getvalue(), side)
+        )
+    except UnreadablePhotoError as error:
+        if url.get("upload"):
+            message = f"{file.name} cannot be read as a photo: {error}."
+            st.toast(blocks.plain(message), duration="long")
+            url.update(upload=None)
+        return None
 
 
 def python_call(asked: Asked, name: str, method: Method) -> None:

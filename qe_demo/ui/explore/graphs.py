@@ -9,6 +9,7 @@ from qe_demo.figures.style import AFFINITY_TITLES
 from qe_demo.sources.photos import Photo
 from qe_demo.ui import blocks, url
 from qe_demo.ui.explore.view import View
+from qe_demo.ui.visitor import remembered
 
 
 def show(view: View) -> None:
@@ -71,15 +72,9 @@ def show(view: View) -> None:
 
 def _drawing(view: View) -> Drawing:
     """Selecting a node does not move any, so the last layout is kept."""
-    key = (
-        view.method,
-        view.query.first.scores[:300].tobytes(),
-        view.round.pivots.tobytes(),
-        view.query.right,
-    )
-    if st.session_state.get("drawn", [None])[0] != key:
-        st.session_state["drawn"] = key, Drawing.of(view.under_each_affinity)
-    return st.session_state["drawn"][1]
+    asked, feedback = view.asked, (view.query.right, view.query.wrong)
+    key = asked.opened, asked.subject, asked.box, view.method, view.round_number, feedback
+    return remembered("drawn", key, lambda: Drawing.of(view.under_each_affinity))
 
 
 def _caption(view: View) -> str:

@@ -49,7 +49,8 @@ def _photos(count: int) -> tuple[int, int]:
     before, after = outcome_of(asked, Baseline()), outcome_of(asked, plane.plain_expansion(count))
     reached = sorted(plane.reached(before, after), key=lambda item: -before.ranks[item])
     tiles = Tiles(asked.opened, before)
-    query = {"name": asked.name, "src": asked.opened.thumbnail(asked.subject), "caption": "Query"}  # type: ignore[arg-type]
+    source = asked.opened.thumbnail(asked.opened.collection.topic(asked.name))
+    query = {"name": asked.name, "src": source, "caption": "Query"}
     pivots = [
         tiles.tile(item, go=None, caption="Pivot") for item in before.result.ids[: min(count, 4)]
     ]

@@ -43,8 +43,8 @@ def marginalisation(step: Step) -> None:
     average_precision = 100 * Marked.of(count.ranking, asked.judgement).average_precision
     parts = count.parts[0]
     step.conclude(
-        f"With the query and {pivots} of its pivots counted, AP is **{average_precision:.0f}**; the "
-        f"baseline has {before.average_precision:.0f}. These are simulated views.",
+        f"With the query and {pivots} of its pivots counted, AP is **{average_precision:.0f}**. "
+        f"The baseline has {before.average_precision:.0f}. These are simulated views.",
         r"\text{score}(x) = \sum_j u_j \, v(z_j, x)",
         rf"\small \text{{first bar: }} \underbrace{{{parts[0]:.4f}}}_{{\text{{query}}}} + "
         rf"\underbrace{{{parts[1:].sum():.4f}}}_{{\text{{pivots}}}} = {parts.sum():.4f}",

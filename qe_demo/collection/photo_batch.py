@@ -29,12 +29,12 @@ class Job(NamedTuple):
 
 
 @dataclass
-class Darkroom:
+class PhotoBatch:
     folder: Path
     work: Path
-    describer: Describer | None
-    previous: Album | None = None
     scheduler: str | None = None
+    describer: Describer | None = None  # without one, only thumbnails are made
+    previous: Album | None = None
     stamps: dict[str, tuple[int, int]] = field(default_factory=dict)  # of the usable photos
     skipped: dict[str, str] = field(default_factory=dict)
 
@@ -52,7 +52,7 @@ class Darkroom:
             return False
         return tuple(self.previous.stamps[self.previous.rows[file]]) == self.stamps.get(file)
 
-    def develop(self, jobs: Sequence[Job]) -> None:
+    def describe(self, jobs: Sequence[Job]) -> None:
         """Do the jobs that are not on disk yet. A photo that cannot be read is skipped."""
         self.work.mkdir(exist_ok=True)
         if todo := [job for job in dict.fromkeys(jobs) if not zipfile.is_zipfile(self._path(job))]:
@@ -71,7 +71,7 @@ class Darkroom:
             return Described(**stored)
 
     def album(self, files: dict[str, str]) -> Album:
-        """`files` maps names to photos that are developed or unchanged."""
+        """`files` maps names to photos that are described or unchanged."""
         sizes, thumbnails = [], []
         for file in files.values():
             if self.previous and self.is_unchanged(file):
