@@ -1,5 +1,6 @@
 """Photos: ASMK* against the `asmk` package, updates, and ten times Oxford-845."""
 
+import random
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from qe_demo.arrays import Array
 from qe_demo.search.asmk import AsmkIndex
 from qe_demo.search.features import SiftDescriber
 from qe_demo.search.threads import in_parallel
-from qe_demo.search.vocabulary import SCALE, _project, _root_sift
+from qe_demo.search.vocabulary import MAX_WORDS, SCALE, Vocabulary, _project, _root_sift
 from qe_demo.sources.photos import read_photo
 
 SAMPLE = 16  # photos and queries that the package is timed on
@@ -42,14 +43,19 @@ def index_and_query(data: Path, work: Path) -> None:
 
 
 def _against_the_package(collection: Collection) -> None:
-    """Both get the same features and words, and search an inverted file of all 845 photos."""
+    """Both get the same features and 65,536 words, and search all 845 photos."""
     from asmk import codebook, index, inverted_file, kernel
 
-    ours, album = collection.index, collection.album
-    vocabulary, describe = ours.vocabulary, SiftDescriber()
-    photos = [
-        describe(read_photo(album.path(n).read_bytes(), describe.side)) for n in album.names[::8]
-    ]
+    album, describe = collection.album, SiftDescriber()
+    paths = map(album.path, album.names)
+    everything = list(
+        in_parallel(lambda p: describe(read_photo(p.read_bytes(), describe.side)), paths)
+    )
+    vocabulary = Vocabulary.train(np.concatenate(everything)["sift"][::2], MAX_WORDS)
+    ours, photos = (
+        AsmkIndex.build(vocabulary, list(in_parallel(vocabulary.encode, everything))),
+        everything[::8],
+    )
     queries = [collection.topic_descriptions[row] for row in range(0, 3 * SAMPLE, 3)]
     words = codebook.Codebook(index.initialize_index(None), size=len(vocabulary))
     words.centroids = vocabulary.centres.astype(np.float32) / SCALE
@@ -78,8 +84,8 @@ def _against_the_package(collection: Collection) -> None:
     )
     report("Indexing a photo, SIFT excluded", mine, "the asmk package", theirs)
 
-    file, everything = their_file(), ours.signature(np.arange(len(ours.images)))
-    file.add(everything.codes.view(np.uint32), everything.words, ours.images.astype(int))
+    file, entries = their_file(), ours.signature(np.arange(len(ours.images)))
+    file.add(entries.codes.view(np.uint32), entries.words, ours.images.astype(int))
 
     def similarity(*pair: Array) -> tuple[Array, Array]:
         return asmk.similarity(*pair, alpha=3.0, similarity_threshold=0.0)
@@ -96,21 +102,20 @@ def _against_the_package(collection: Collection) -> None:
 
 
 def _updates(data: Path, work: Path, full: float) -> None:
-    """Grow from just over half of the photos, the worst case before the vocabulary is retrained."""
-    photos, out, paths = (
-        work / "growing-photos",
-        work / "growing",
-        sorted((data / "oxford5k/photos").iterdir()),
-    )
-    for folder in (photos, out):
-        shutil.rmtree(folder, ignore_errors=True)
-    photos.mkdir()
-    for batch in (paths[:425], paths[425:-10], paths[-10:]):
-        for path in batch:
-            shutil.copy(path, photos)
-        duration, _ = build(data, photos, out)
-    report("Adding 10 photos", duration, "the full build", full)
-    print(f"Grown from the first 425 photos: {_means(Collection.open(out))}")
+    """Grow by just under half, the most before retraining. By name, whole landmarks come late."""
+    photos, out = work / "growing-photos", work / "growing"
+    by_name = sorted((data / "oxford5k/photos").iterdir())
+    shuffled = random.Random(0).sample(by_name, len(by_name))
+    for order, paths in (("at random", shuffled), ("by name", by_name)):
+        for folder in (photos, out):
+            shutil.rmtree(folder, ignore_errors=True)
+        photos.mkdir()
+        for batch in (paths[:565], paths[565:-10], paths[-10:]):
+            for path in batch:
+                shutil.copy(path, photos)
+            duration, _ = build(data, photos, out)
+        report("Adding 10 photos", duration, "the full build", full)
+        print(f"Grown from 565 photos, {order}: {_means(Collection.open(out))}", flush=True)
 
 
 def _means(collection: Collection) -> str:

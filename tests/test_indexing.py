@@ -54,11 +54,13 @@ def test_an_update_describes_only_what_changed(photo_folder, out):
         assert updated.names[updated.search(photo_folder / name, "baseline").ids[0]] == name
 
 
-def test_the_vocabulary_is_retrained_when_the_collection_has_doubled(photo_folder, out, tmp_path):
+def test_the_vocabulary_is_retrained_when_the_collection_has_grown_by_half(
+    photo_folder, out, tmp_path
+):
     first = qe_demo.index(photo_folder, out)
-    add_photos(photo_folder, 8)
+    add_photos(photo_folder, 4)
     assert_same(qe_demo.index(photo_folder, out).index.vocabulary, first.index.vocabulary)
-    add_photos(photo_folder, 9)
+    add_photos(photo_folder, 5)
     assert_same(qe_demo.index(photo_folder, out), qe_demo.index(photo_folder, tmp_path / "fresh"))
 
 
@@ -78,15 +80,15 @@ with qe_demo.watching(lambda stage, done, total: (stage, done) == (moment, 2) an
 
 
 @pytest.mark.parametrize(
-    ("moment", "left"), [("Describing photos", 3), ("Finding neighbours", 0), ("publishing", 0)]
+    ("moment", "left"), [("Describing photos", 2), ("Finding neighbours", 0), ("publishing", 0)]
 )
 def test_a_killed_update_leaves_the_collection_whole_and_resumes(photo_folder, out, moment, left):
     before = qe_demo.index(photo_folder, out)
-    add_photos(photo_folder, 5)
+    add_photos(photo_folder, 4)
     assert subprocess.run([sys.executable, "-c", KILLER, photo_folder, out, moment]).returncode
     assert_same(Collection.open(out), before)
     resumed, count = described(photo_folder, out)
-    assert (len(resumed), count) == (14, left)
+    assert (len(resumed), count) == (13, left)
     assert len(list(out.glob("data-*"))) == 1
     assert not (out / store.WORK).exists()
 

@@ -1,5 +1,6 @@
 """Building a collection's contents from photos, reusing what a previous build described."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,8 +16,10 @@ from qe_demo.search.dense import CentredIndex
 from qe_demo.search.features import SiftDescriber
 from qe_demo.search.table import NeighbourTable
 from qe_demo.search.threads import in_parallel
-from qe_demo.search.vocabulary import Signature, Vocabulary, sample_size
+from qe_demo.search.vocabulary import Signature, Vocabulary, scaled_to
 from qe_demo.sources.truth import Annotations
+
+GROWTH = 0.5  # the share of new photos that words learned without them can still serve well
 
 
 def photo_contents(
@@ -42,7 +45,7 @@ def photo_contents(
     allowance = previous.origin.photos_until_retraining - added if previous else 0
     if uses_words and (allowance <= 0 or added == len(items())):
         batch.describe([Job(file) for file in items()])
-        kept, previous, allowance = {}, None, len(items())
+        kept, previous, allowance = {}, None, math.ceil(GROWTH * len(items()))
 
     names = items()
     index = (_asmk_index if uses_words else _deep_index)(batch, names, kept, previous)
@@ -106,9 +109,10 @@ def _train(batch: PhotoBatch, names: Sequence[str]) -> Vocabulary:
         return batch.result(Job(name)).description["sift"]
 
     counts = [len(descriptors(name)) for name in track(names, "Counting features", unit="photo")]
-    share, random = sample_size(sum(counts)) / max(sum(counts), 1), np.random.default_rng(0)
+    words, samples = scaled_to(sum(counts))
+    share, random = samples / max(sum(counts), 1), np.random.default_rng(0)
     sample = [
         descriptors(name)[random.random(count) < share]
         for name, count in zip(track(names, "Sampling features", unit="photo"), counts, strict=True)
     ]
-    return Vocabulary.train(np.concatenate(sample))
+    return Vocabulary.train(np.concatenate(sample), words)

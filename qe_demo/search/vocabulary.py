@@ -12,9 +12,9 @@ from qe_demo.progress import track
 from qe_demo.search.threads import in_parallel, one_thread
 
 BITS = 128
-MAX_WORDS = 65_536
-FEATURES_PER_WORD = 40  # in the whole collection
-SAMPLES_PER_WORD = 12  # in the training sample
+MIN_WORDS, MAX_WORDS = 256, 65_536
+FEATURES_PER_WORD = 80  # with fewer, words fit the first photos so well that later ones suffer
+SAMPLES_PER_WORD, MAX_SAMPLES = 40, 1_500_000
 PROBED_CELLS = 6
 SCALE = 320  # a rotated unit vector's coordinates times this fit a signed byte
 
@@ -38,18 +38,21 @@ class Vocabulary:
     centres: Array  # (words, 128) int8
 
     @classmethod
-    def train(cls, sample: Array) -> "Vocabulary":
-        """Two-level k-means, with one word for every SAMPLES_PER_WORD descriptors."""
-        roots = _root_sift(sample if len(sample) else np.zeros((1, BITS), np.uint8))
+    def train(cls, sample: Array, words: int) -> "Vocabulary":
+        """Two-level k-means, which gives each cell its share of about this many words."""
+        if not len(sample):
+            sample = np.zeros((1, BITS), np.uint8)
+        roots = _root_sift(sample[:: len(sample) // 100_000 + 1])
         mean = roots.mean(axis=0)
-        projection = _whitening(roots[:: len(roots) // 100_000 + 1] - mean)
-        points = _project(roots - mean, projection)
-        cells = _k_means(points, 2 * int((len(points) / SAMPLES_PER_WORD) ** 0.5), iterations=8)
+        projection, points = _whitening(roots - mean), np.empty(sample.shape, np.float32)
+        for part in (slice(start, start + 2**15) for start in range(0, len(sample), 2**15)):
+            points[part] = _project(_root_sift(sample[part]) - mean, projection)
+        cells = _k_means(points, min(2 * int(words**0.5), words), iterations=8)
         cell_of = faiss.knn(points, cells, 1)[1].ravel()
 
         def words_in(cell: int) -> Array:
             members = points[cell_of == cell]
-            return _k_means(members, len(members) // SAMPLES_PER_WORD, iterations=5)
+            return _k_means(members, len(members) * words // len(points), iterations=5)
 
         filled = np.unique(cell_of)
         centres = list(track(in_parallel(words_in, filled), "Learning words", len(filled)))
@@ -84,10 +87,10 @@ class Vocabulary:
         return words
 
 
-def sample_size(feature_count: int) -> int:
-    """How many descriptors to train on. This is what scales the vocabulary to the collection."""
-    words = min(MAX_WORDS, max(feature_count // FEATURES_PER_WORD, 1024))
-    return min(feature_count, words * SAMPLES_PER_WORD)
+def scaled_to(features: int) -> tuple[int, int]:
+    """The words for a collection with this many features, and the features to learn them from."""
+    words = max(min(features // FEATURES_PER_WORD, MAX_WORDS), min(features // 12, MIN_WORDS), 1)
+    return words, min(words * SAMPLES_PER_WORD, MAX_SAMPLES)
 
 
 def _root_sift(sift: Array) -> Array:
