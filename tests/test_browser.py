@@ -99,7 +99,8 @@ def test_the_first_screen_shows_a_rescue(visit):
     assert after > before + 30
     expect(section(page, "Baseline").locator(".tile.wrong").first).to_be_in_viewport()
     expect(section(page, "Rescued").locator(".caption").first).to_be_in_viewport()
-    expect(page.locator(".js-plotly-plot")).to_have_count(2)
+    expect(page.locator(".js-plotly-plot:has(image)")).to_have_count(2)
+    expect(first_tile(page, "Baseline").locator(".face")).to_have_text("1✓ 100")
     expect(page.get_by_text("Simulated views")).to_be_visible()
 
 

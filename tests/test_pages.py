@@ -24,7 +24,7 @@ def script(name):
     import streamlit as st
 
     st.session_state["pages"] = {
-        title: st.Page(print, url_path=title) for title in ("Explore", "Compare")
+        title: st.Page(print, url_path=title) for title in ("Explore", "Learn")
     }
     st.navigation(list(st.session_state["pages"].values()))
     import_module(f"qe_demo.ui.{name}.page").show()

@@ -17,7 +17,16 @@ COLOURS = {
 MARK_NAMES = {RELEVANT: "relevant", WRONG: "wrong", IGNORED: "ignored", None: ""}
 MARK_COLOURS = {mark: COLOURS.get(name, COLOURS["neutral"]) for mark, name in MARK_NAMES.items()}
 AFFINITY_TITLES = {"gaussian": "Gaussian affinity", "mutual-rank": "Mutual rank"}
-PEER_COLOURS = ("#56b4e9", "#cc79a7", "#a6761d", "#0f8b9b", "#b5b520", "#a0455e")
+PEER_COLOURS = (
+    "#56b4e9",
+    "#cc79a7",
+    "#a6761d",
+    "#0f8b9b",
+    "#b5b520",
+    "#a0455e",
+    "#6a8caf",
+    "#e08f62",
+)
 PEER_DASHES = ("dash", "dot", "dashdot", "longdash", "solid")
 
 Spec = dict[str, Any]

@@ -16,9 +16,11 @@ QUICK_METHODS = ("mutual-rank", "dp-lc-mr", "aqe", "diffusion", "k-reciprocal")
 MAX_QUERIES = 200
 
 
-def choose_methods(opened: Opened, default: Sequence[str] = QUICK_METHODS) -> dict[str, Method]:
+def choose_methods(opened: Opened) -> dict[str, Method]:
     """The baseline, then the chosen ones."""
     collection, methods = opened.collection, {}
+    # Diffusion over the whole database is quick only while that is small.
+    default = [m for m in QUICK_METHODS if m != "diffusion" or not collection.index.is_approximate]
     for text in url.get("methods").split()[: 2 * len(METHODS)] or default:
         try:
             if collection.supports(method := parse(text)):
@@ -33,7 +35,7 @@ def choose_methods(opened: Opened, default: Sequence[str] = QUICK_METHODS) -> di
         accept_new_options=True,
         placeholder="Choose methods, or type one with settings: mutual-rank:m=50,k=8",
         label_visibility="collapsed",
-        **url.linked("methods", chosen, list(default), spell=_spell),
+        **url.linked("methods", chosen, default, spell=_spell),
     )
     return {BASELINE: parse(BASELINE), **methods}
 

@@ -35,7 +35,7 @@ def show(opened: Opened) -> None:
     if next(iter(methods)) not in runs:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        heading = st.container()
+        heading = st.container(key="report-title")
         reference = url.choice(
             st.selectbox,
             "against",

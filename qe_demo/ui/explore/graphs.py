@@ -85,7 +85,11 @@ def _caption(view: View) -> str:
         "A node's size is its learned probability, and a link's width its affinity. "
         f"Dotted rings mark the {RINGED} that differ most between the graphs. "
         + ("Wrong pivots are red diamonds, or carry a ✗. " if view.after.marked else "")
-        + ("Gold ones voted for the selected image." if view.selected is not None else "Click one.")
+        + (
+            "Gold ones are the selected image's main voters."
+            if view.selected is not None
+            else "Click one."
+        )
     )
 
 

@@ -68,6 +68,7 @@ def _query_panel(view: View) -> None:
     shown.append(blocks.text(" ".join(hints), "body"))
     remarks = [LEGEND] if view.after.marked else []
     blocks.show("query", *shown, *map(blocks.text, remarks + notes(asked.opened.collection)))
+    st.page_link(st.session_state["pages"]["Learn"], label="New to query expansion? Start here →")
     if view.has_feedback:
         st.button("Clear feedback", on_click=lambda: url.update(right=None, wrong=None))
 

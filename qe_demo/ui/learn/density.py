@@ -38,7 +38,7 @@ def toy_example(step: Step) -> None:
         "asks both ends: how many others are closer to you than I am? In a crowd, many are.",
         "change σ, and the tie stays. Then swap the clusters' sizes, or click to move blue.",
     ):
-        values, columns = {}, st.columns(2)
+        values, columns = {}, st.columns(2, wrap=False)
         for number, (name, (knob, default)) in enumerate(CONTROLS.items()):
             with columns[number % 2]:
                 values[name] = url.knob(name, knob, default, "density")

@@ -102,7 +102,7 @@ def diffusion(step: Step) -> None:
         "press Play. Then switch the constraint off, and play again.",
     ):
         is_local = url.toggle("local", "Local constraint", True, "Off links every pair of pivots.")
-        left, right = st.columns(2)
+        left, right = st.columns(2, wrap=False)
         with left:
             alpha = url.knob("alpha", knobs["alpha"], 0.9)
         with right:

@@ -5,7 +5,7 @@ const SIGNS = { relevant: "✓", wrong: "✗", ignored: "–" };
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
-  node.append(...children.filter((child) => child || child === 0));
+  node.append(...children.filter(Boolean));
   return node;
 }
 
