@@ -51,8 +51,7 @@ def visit(monkeypatch):
 
 
 def figures(app):
-    specs = (json.loads(chart.proto.spec) for chart in app.get("plotly_chart"))
-    return [spec for spec in specs if spec["data"]]  # an empty one only loads Plotly
+    return [json.loads(chart.proto.spec) for chart in app.get("plotly_chart")]
 
 
 def blocks(app):

@@ -12,8 +12,9 @@ from qe_demo.progress import track
 from qe_demo.search.threads import in_parallel, one_thread
 
 BITS = 128
-MIN_WORDS, MAX_WORDS = 256, 65_536
+MIN_WORDS, MAX_WORDS = 16_384, 65_536  # with fewer, one photo's features blur into each other
 FEATURES_PER_WORD = 80  # with fewer, words fit the first photos so well that later ones suffer
+FEWEST_PER_WORD = 12  # in a collection too small for MIN_WORDS
 SAMPLES_PER_WORD, MAX_SAMPLES = 40, 1_500_000
 PROBED_CELLS = 6
 SCALE = 320  # a rotated unit vector's coordinates times this fit a signed byte
@@ -89,7 +90,8 @@ class Vocabulary:
 
 def scaled_to(features: int) -> tuple[int, int]:
     """The words for a collection with this many features, and the features to learn them from."""
-    words = max(min(features // FEATURES_PER_WORD, MAX_WORDS), min(features // 12, MIN_WORDS), 1)
+    words = min(max(features // FEATURES_PER_WORD, MIN_WORDS), MAX_WORDS)
+    words = max(min(words, features // FEWEST_PER_WORD), 1)
     return words, min(words * SAMPLES_PER_WORD, MAX_SAMPLES)
 
 

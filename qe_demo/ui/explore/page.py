@@ -86,12 +86,13 @@ def _rankings(view: View, name: str) -> None:
 
 def _graphs(view: View) -> None:
     """The rankings go out first. Then the browser loads Plotly while we load networkx."""
-    with st.container(key="preload"):
-        if "drawn" not in st.session_state:
-            blocks.chart(figure([], 10), "hidden-chart", "Nothing")
+    hidden = st.container(key="preload").empty()
+    if view.round_number and "drawn" not in st.session_state:
+        hidden.plotly_chart(figure([], 10))
     from qe_demo.ui.explore import graphs
 
     graphs.show(view)
+    hidden.empty()
 
 
 def _movers(view: View) -> list[blocks.Block]:
