@@ -10,6 +10,7 @@ from PIL import Image
 
 import qe_demo
 from qe_demo import UserError
+from qe_demo.search.features import extent
 from qe_demo.sources.photos import list_photos, read_photo
 
 COLOUR = Image.open(PHOTOS / "notre_dame_001.webp").convert("RGB")
@@ -44,14 +45,12 @@ def test_a_photo_is_turned_upright_once(kind):
 
 
 def test_a_box_is_in_upright_full_size_pixels(photos):
-    box, large = (200, 80, 420, 300), COLOUR.resize((1920, 1440))
-    expected = photos.search(COLOUR, "baseline", box=box)
-    for query, corners in ((sideways("PNG"), box), (large, [4 * corner for corner in box])):
-        assert photos.search(query, "baseline", box=corners).ids[0] == expected.ids[0]
-    assert (
-        photos.search(sideways("PNG"), "baseline", box=box).scores.tolist()
-        == expected.scores.tolist()
-    )
+    box, large = np.array([200, 80, 420, 300]), COLOUR.resize((1920, 1440))
+    for query, corners in ((COLOUR, box), (sideways("PNG"), box), (large, 4 * box)):
+        points = photos.first_stage(query, box=corners).descriptor.points
+        assert 480 * extent(points).ravel() == pytest.approx(box, abs=8)
+    upright, turned = (photos.search(query, box=box) for query in (COLOUR, sideways("PNG")))
+    assert turned.scores.tolist() == upright.scores.tolist()
 
 
 @pytest.mark.parametrize("kind", ["PNG", "TIFF"])

@@ -70,9 +70,8 @@ class MutualRank(Method):
         for remaining in reversed(range(self.rounds)):
             pivots = ranking.ids[: self.m]
             if len(right):
-                pivots = np.append(right, pivots[~np.isin(pivots, right)])[
-                    : max(self.m, len(right))
-                ]
+                others = pivots[~np.isin(pivots, right)]
+                pivots = np.append(right, others[: max(self.m - len(right), 0)])
             votes = self._pivot_votes(query.table, pivots)
             lists = query.table.lists(pivots, votes.shape[1])
             graph = PivotGraph.of(query, shortlist, query_ranks, lists, self.k)

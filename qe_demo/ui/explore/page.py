@@ -46,7 +46,10 @@ def show() -> None:
     view = View(asked, query, method, before, after, Tiles(opened, before, selected_item(after)))
 
     with side:
-        _query_panel(view) if view.selected is None else inspector.show(view, view.selected)
+        if view.selected is None:
+            _query_panel(view)
+        else:
+            inspector.show(view, view.selected)
     with main:
         _rankings(view, name)
         _graphs(view)
