@@ -3,7 +3,7 @@
     python benchmarks/speed.py DATA WORK [PART ...]
 
 DATA is laid out as docs/results.md says, and WORK is a scratch folder. The parts are vectors,
-photos, browser, classroom, distractors, million and tenfold; all of them take about 40 minutes.
+photos, browser, classroom, distractors, million and tenfold; all of them take about an hour.
 """
 
 import sys
