@@ -54,4 +54,4 @@ def report(work: str, ours: float, reference: str = "", theirs: float = 0) -> No
 
 
 def _spell(duration: float) -> str:
-    return f"{duration:.3g} s" if duration >= 1 else f"{1000 * duration:.3g} ms"
+    return f"{duration:.4g} s" if duration >= 1 else f"{1000 * duration:.3g} ms"
