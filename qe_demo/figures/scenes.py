@@ -20,7 +20,7 @@ def reach_figure(scene: Scene, top: Array, pivots: Array, reached: Mapping[int, 
     own = circle((0, 0), radius, line={"dash": "dash", "width": 1.5, "color": COLOURS["query"]})
     arrows = [_arrow(scene.points[pivot], scene.points[item]) for item, pivot in reached.items()]
     return figure(
-        _points(scene, top, pivots), 380, shapes=[own], annotations=arrows, **_frame(scene)
+        _points(scene, top, pivots), 380, shapes=[own], annotations=arrows, **_frame(scene, radius)
     )
 
 
@@ -139,8 +139,10 @@ def _points(scene: Scene, top: Array, pivots: Array) -> list[Spec]:
     return [*traces, scatter([0], [0], marker=query, name="Query")]
 
 
-def _frame(scene: Scene) -> Spec:
-    return plane(scene.points.min(axis=0) - 0.5, scene.points.max(axis=0) + 0.5)
+def _frame(scene: Scene, radius: float = 0) -> Spec:
+    """Around the points, and a circle about the query."""
+    low, high = scene.points.min(axis=0) - 0.5, scene.points.max(axis=0) + 0.5
+    return plane(low.clip(max=-radius - 0.1), high.clip(min=radius + 0.1))
 
 
 def _arrow(start: Array, end: Array) -> Spec:
