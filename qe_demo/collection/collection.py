@@ -16,9 +16,9 @@ from qe_demo.collection.contents import Contents
 from qe_demo.collection.from_vectors import annotate_arrays, vector_contents
 from qe_demo.errors import NothingToMatchError, UserError
 from qe_demo.rerank.method import Method, Query, Result, checked_ids, checked_top
-from qe_demo.rerank.methods import DEFAULT, choose
+from qe_demo.rerank.methods import DEFAULT, METHODS, choose
 from qe_demo.search.asmk import AsmkIndex
-from qe_demo.search.describing import describe_query, describer_named
+from qe_demo.search.describing import Describer, describe_query, describer_named
 from qe_demo.search.features import region_of, within
 from qe_demo.sources.files import reading
 from qe_demo.sources.names import NameIndex
@@ -126,6 +126,12 @@ class Collection(Contents):
             raise UserError(f"The ground truth has no query named {name!r}.")
         return self.truth.topics[self.topic_rows[name]]
 
+    def name_of(self, query: Topic[int] | int) -> str:
+        return query.name if isinstance(query, Topic) else self.names[query]
+
+    def method_names(self) -> list[str]:
+        return [name for name, entry in METHODS.items() if self.supports(entry.method)]
+
     def supports(self, method: Method) -> bool:
         return isinstance(self.index, AsmkIndex) or not method.needs_local_features
 
@@ -155,7 +161,7 @@ class Collection(Contents):
     def _stored_descriptor(self, item: int, box: Box | None) -> Any:
         if box is None:
             return self.index.item(item)
-        side, name = self._describer_side(), self.names[item]
+        side, name = self._describer().side, self.names[item]
         assert self.album
         if isinstance(self.index, AsmkIndex):
             signature = self.index.item(item)
@@ -164,8 +170,8 @@ class Collection(Contents):
 
     def _describe(self, query: QueryLike, box: Box | None) -> Any:
         if isinstance(query, Path | bytes | Image.Image | Photo):
-            photo = _as_photo(query, self._describer_side())
-            return describe_query(describer_named(str(self.origin.descriptor)), photo, box)
+            describer = self._describer()
+            return describe_query(describer, _as_photo(query, describer.side), box)
         if box is not None:
             raise UserError("A box needs a photo, or an item of a photo collection, as the query.")
         if isinstance(query, Topic):
@@ -174,13 +180,13 @@ class Collection(Contents):
             raise UserError("This collection holds local features: query it with a photo or item.")
         return query
 
-    def _describer_side(self) -> int:
+    def _describer(self) -> Describer:
         if self.origin.descriptor is None:
             raise UserError(
                 "This collection holds imported vectors, so it cannot describe a photo or a box. "
                 "Query it with a vector or an item's name."
             )
-        return describer_named(self.origin.descriptor).side
+        return describer_named(self.origin.descriptor)
 
 
 def _as_photo(query: Path | bytes | Image.Image | Photo, side: int) -> Photo:

@@ -16,7 +16,7 @@ from qe_demo.evaluation.metrics import CUTOFFS
 from qe_demo.evaluation.runs import QuerySet, Run
 from qe_demo.evaluation.significance import bootstrap_interval, holm, paired_p_value
 from qe_demo.rerank.method import Method
-from qe_demo.rerank.methods import BASELINE, DEFAULT, METHODS, parse
+from qe_demo.rerank.methods import BASELINE, DEFAULT, parse
 
 USUAL_METHODS = (DEFAULT, "dp-lc-mr")
 TIE = 0.01  # points of AP
@@ -128,7 +128,7 @@ def evaluate(
     if isinstance(methods, Mapping):
         chosen |= methods
     else:
-        offered = [name for name, entry in METHODS.items() if collection.supports(entry.method)]
+        offered = collection.method_names()
         for text in [methods] if isinstance(methods, str) else methods:
             chosen |= {name: parse(name) for name in (offered if text == "all" else [text])}
     if reference not in chosen:

@@ -60,7 +60,7 @@ class QuerySet:
 
     @property
     def names(self) -> list[str]:
-        return [s.name if isinstance(s, Topic) else self.collection.names[s] for s in self.subjects]
+        return [self.collection.name_of(subject) for subject in self.subjects]
 
     def title(self, protocol: str) -> str:
         truth = self.collection.truth

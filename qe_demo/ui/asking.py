@@ -44,7 +44,7 @@ class Asked:
             subject = collection.item_id(name)  # a name, and never a path on the server
         elif url.get("upload"):
             st.toast("An uploaded photo stays in the tab that sent it, so another query is shown.")
-            url.update(**dict.fromkeys(QUERY_STATE))
+            url.update(**new_query())
         box = None if isinstance(subject, Topic) or not url.get("box") else box
         return cls(opened, subject, box, collection.truth.judge(subject))
 
@@ -67,11 +67,9 @@ class Asked:
         return "Not a benchmark query: every photo of its landmark or class counts as relevant"
 
     def picture(self) -> tuple[str, tuple[int, int]] | None:
-        return (
-            shown(self.subject)
-            if isinstance(self.subject, Photo)
-            else self.opened.picture(self.subject)
-        )
+        if isinstance(self.subject, Photo):
+            return remembered("encoded", self.subject, partial(shown, self.subject))
+        return self.opened.picture(self.subject)
 
     def picture_block(self, draggable: bool = False) -> blocks.Block | None:
         if not (picture := self.picture()):
@@ -99,16 +97,21 @@ class Asked:
 
     def _drag(self) -> dict[str, object] | None:
         if isinstance(self.subject, Photo):
-            return dict.fromkeys(QUERY_STATE) | {"upload": 1}
+            return new_query(upload=1)
         name = self.opened.photo_name(self.subject)
         is_item = not isinstance(self.subject, Topic) or name in self.opened.collection.names
-        return dict.fromkeys(QUERY_STATE) | {"item": name} if is_item else None
+        return new_query(item=name) if is_item else None
+
+
+def new_query(**parameters: object) -> dict[str, object]:
+    """The change to the URL that forgets the last query, and sets these."""
+    return dict.fromkeys(QUERY_STATE) | parameters
 
 
 def ask_for(opened: Opened, subject: Subject) -> dict[str, object]:
     """The change to the URL that makes this the query."""
     parameter = "query" if isinstance(subject, Topic) else "item"
-    return dict.fromkeys(QUERY_STATE) | {parameter: opened.name(subject)}
+    return new_query(**{parameter: opened.name(subject)})
 
 
 @lru_cache(16)

@@ -39,7 +39,7 @@ class Opened:
         return _open(self)
 
     def name(self, subject: Subject) -> str:
-        return subject.name if isinstance(subject, Topic) else self.collection.names[subject]
+        return self.collection.name_of(subject)
 
     def label(self, subject: Subject) -> str:
         return subject.label if isinstance(subject, Topic) else self.collection.truth.label(subject)

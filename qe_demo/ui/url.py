@@ -9,8 +9,8 @@ import streamlit as st
 from qe_demo.rerank.method import Knob
 
 
-def get(name: str, default: str = "") -> str:
-    return st.query_params.get(name, default)
+def get(name: str) -> str:
+    return st.query_params.get(name, "")
 
 
 def whole(name: str) -> int | None:

@@ -27,7 +27,7 @@ def choose_methods(opened: Opened) -> dict[str, Method]:
                 methods[text] = method
         except UserError as error:
             st.warning(blocks.plain(error))
-    names = [name for name, entry in METHODS.items() if collection.supports(entry.method)]
+    names = collection.method_names()
     chosen = [name for name in methods if name != BASELINE]
     st.multiselect(
         "Methods",

@@ -8,7 +8,7 @@ from qe_demo.search.describing import describer_named
 from qe_demo.sources.photos import Photo, UnreadablePhotoError, read_photo
 from qe_demo.sources.truth import Topic
 from qe_demo.ui import blocks, url
-from qe_demo.ui.asking import QUERY_STATE, Asked
+from qe_demo.ui.asking import Asked, new_query
 from qe_demo.ui.hosts import is_shared
 from qe_demo.ui.shelf import Opened
 from qe_demo.ui.visitor import remembered
@@ -17,7 +17,7 @@ ALL_SETTINGS = sorted({name for entry in METHODS.values() for name in entry.meth
 
 
 def choose_method(opened: Opened) -> tuple[str, Method]:
-    names = [name for name, entry in METHODS.items() if opened.collection.supports(entry.method)]
+    names = opened.collection.method_names()
     name = url.choice(
         st.selectbox,
         "method",
@@ -58,7 +58,8 @@ def choose_other_query(opened: Opened) -> Photo | None:
             label, key="find", placeholder=opened.collection.names[0], on_change=_use_name
         )
     if not (descriptor and file):
-        st.session_state.pop("decoded", None)
+        for slot in ("decoded", "encoded"):
+            st.session_state.pop(slot, None)
         return None
     side = describer_named(descriptor).side
     try:
@@ -95,8 +96,8 @@ def python_call(asked: Asked, name: str, method: Method) -> None:
 
 
 def _use_upload() -> None:
-    url.update(**dict.fromkeys(QUERY_STATE) | {"upload": 1 if st.session_state["upload"] else None})
+    url.update(**new_query(upload=1 if st.session_state["upload"] else None))
 
 
 def _use_name() -> None:
-    url.update(**dict.fromkeys(QUERY_STATE) | {"item": st.session_state["find"].strip()})
+    url.update(**new_query(item=st.session_state["find"].strip()))
