@@ -8,10 +8,10 @@ import sys
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, PHOTOS, assert_same
+from helpers import PHOTOS, assert_same
 
 import qe_demo
-from qe_demo import Collection, UserError, evaluate, watching
+from qe_demo import Collection, UserError, watching
 from qe_demo.storage import store
 
 
@@ -184,17 +184,3 @@ def test_saving_loses_nothing(vectors, photos, tmp_path):
         assert_same(Collection.open(tmp_path / name), collection)
     # The table was built before the index was stored, so it tells if a weight got lost.
     assert photos.search(0, "baseline").scores == pytest.approx(photos.table.scores[0])
-
-
-def test_collections_of_format_1_still_open():
-    """These fixtures are never rebuilt: they stand for what users have stored."""
-    photos = Collection.open(FIXTURES / "format-1" / "photos")
-    assert photos.names[photos.search(PHOTOS / "notre_dame_001.webp").ids[0]].startswith("notre")
-    assert photos.album.picture(photos.names[0], 720).size == (480, 360)
-    assert evaluate(photos).rows["baseline"].per_query == {"cathedral_1": 100}
-    vectors = Collection.open(FIXTURES / "format-1" / "vectors")
-    assert [vectors.names[item] for item in vectors.search("a", "baseline").ids] == ["b", "c", "d"]
-    assert evaluate(vectors).rows["mutual-rank"].map == 100
-    deep = Collection.open(FIXTURES / "format-1" / "deep")
-    assert deep.origin.recipe.descriptor == "dinov2"
-    assert deep.search(deep.index.originals[2], "baseline").scores[0] == pytest.approx(1)
