@@ -15,6 +15,7 @@ from typing import Any
 
 from qe_demo.views import blocks
 from qe_demo.views.blocks import Block, Link
+from qe_demo.views.plotly_script import plotly_script
 
 WEB = Path(__file__).with_name("web")
 PLOTLY, ROOT = "plotly", "root"
@@ -78,7 +79,7 @@ def data_file(
 
 @cache
 def plotly_file() -> str:
-    return _script(PLOTLY, blocks.plotly_script().read_bytes())
+    return _script(PLOTLY, plotly_script())
 
 
 def page(title: str, inline_files: Sequence[str]) -> bytes:

@@ -1,5 +1,6 @@
 """Setting up the server's process before the first visitor, however the app was started."""
 
+import os
 import socket
 import sys
 import threading
@@ -11,18 +12,21 @@ from pathlib import Path
 
 from starlette.formparsers import MultiPartParser
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 from streamlit import cli_util, config, net_util
 
 from qe_demo.places import collection_at
 from qe_demo.ui import hosts
+from qe_demo.views.plotly_script import plotly_script
 
 EVERY_INTERFACE = ("0.0.0.0", "::")
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def prepare(arguments: Sequence[str]) -> None:
+    # By default OpenBLAS's idle threads spin for 0.1 s after each use, on the browser's cores.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     hosts.options = _parse(arguments)
     address = config.get_option("server.address") or "0.0.0.0"
     is_private = hosts.is_loopback(address) and not hosts.options.shared
@@ -56,8 +60,10 @@ def routes() -> list[Route]:
     """Plotly's script, beside the pages."""
 
     def plotly(request: Request) -> Response:
-        script = import_module("qe_demo.views.blocks").plotly_script()
-        return FileResponse(script, headers={"Cache-Control": "max-age=86400"})
+        headers = {"Cache-Control": "max-age=86400"}
+        if request.client and hosts.is_loopback(request.client.host):
+            headers["Content-Encoding"] = "identity"  # compressing takes longer than sending
+        return Response(plotly_script(), headers=headers, media_type="text/javascript")
 
     base = config.get_option("server.baseUrlPath").strip("/")
     return [Route(f"/{base}/qe-demo-plotly.js".replace("//", "/"), plotly)]

@@ -9,7 +9,6 @@ import re
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -90,13 +89,6 @@ def script() -> str:
 def styles() -> str:
     colours = "".join(f"--{meaning}: {colour};" for meaning, colour in COLOURS.items())
     return f".blocks {{{colours}}}\n{_joined('css')}"
-
-
-def plotly_script() -> Path:
-    """Plotly's own bundle, found without the wait of importing it."""
-    package = find_spec("plotly")
-    assert package and package.origin
-    return Path(package.origin).with_name("package_data") / "plotly.min.js"
 
 
 def _joined(suffix: str) -> str:
