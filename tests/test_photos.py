@@ -248,9 +248,17 @@ def test_a_photo_just_over_the_limit_is_refused_by_its_header(header):
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "TIFF", "AVIF", "GIF", "BMP", "PPM"])
 def test_the_limit_of_the_program_around_us_does_not_apply(kind, monkeypatch):
     data = encoded(SMALL, kind, disposal=2, exif=exif_of(TURNED))
-    expected = read_photo(data, 720).image
+    expected = read_photo(data, 20)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 2000 if kind == "AVIF" else 1000)
+    photo = read_photo(data, 20)
+    assert (photo.size, difference(photo, expected.image)) == (expected.size, 0)
+
+
+def test_a_damaged_photo_over_that_limit_still_gets_its_reason(monkeypatch):
+    data = encoded(COLOUR, "JPEG")
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
-    assert difference(read_photo(data, 720), expected) == 0
+    with pytest.raises(UnreadablePhotoError, match=r"^it is damaged \(image file is truncated"):
+        read_photo(data[: len(data) // 2], 720)
 
 
 WATCHED_READING = """

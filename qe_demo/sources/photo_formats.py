@@ -14,27 +14,26 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from io import BytesIO
+from pathlib import Path
 
-import cv2
-import numpy as np
-from PIL import Image, ImageFile
+from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.PpmImagePlugin import PpmImageFile
-from PIL.TiffImagePlugin import XMP, TiffImageFile
+from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, XMP, TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from qe_demo.errors import UserError
-from qe_demo.sources import heif_decoder
 from qe_demo.sources.orientation import PNG_XMP, RAW_EXIF, Directory
 
 MAX_PIXELS = 250_000_000
 MAX_TEXT = 2**24  # bytes of a PNG's compressed XMP or EXIF that are searched for the orientation
 
 JPEG_SEGMENT = re.compile(rb"\xff([\xc0-\xcf\xda-\xfe])(..)", re.DOTALL)
+JPEG_FRAME_SIZE = re.compile(rb"\xff[\xc0-\xc3\xc5-\xc7\xc9-\xcb\xcd-\xcf]...(....)", re.DOTALL)
 JPEG_COLOUR_SEGMENT = re.compile(rb"\xff\xe0..JFIF.{10}|\xff\xee..Adobe.{7}", re.DOTALL)
 # The entry of an item whose type is none of the pictures'.
 HEIF_METADATA_ITEM = re.compile(
@@ -52,6 +51,10 @@ class UnreadablePhotoError(UserError):
     """The message is the reason alone, so that the caller can say which photo it was."""
 
 
+class OverPillowsLimitError(Exception):
+    """The photo is within our limit, but in this process Pillow would refuse it or warn."""
+
+
 def open_photo(data: bytes) -> Image.Image:
     """The first picture in a file, as it is stored. Most formats decode it on first use."""
     for signature, opener in OPENERS.items():
@@ -67,6 +70,27 @@ def _check_size(width: int, height: int) -> None:
         raise UnreadablePhotoError(f"it is over the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
+def _check_both_limits(width: int, height: int) -> None:
+    """For the formats whose decoders apply Pillow's limit by themselves."""
+    _check_size(width, height)
+    _check_pillows_limit(width * height)
+
+
+def _check_pillows_limit(pixels: int) -> None:
+    if Image.MAX_IMAGE_PIXELS is not None and pixels > Image.MAX_IMAGE_PIXELS:
+        raise OverPillowsLimitError
+
+
+def run_decoder(program: str, argument: int, data: bytes) -> subprocess.CompletedProcess[bytes]:
+    """Run one of the programs beside this file, with the modules that this process has."""
+    return subprocess.run(
+        [sys.executable, "-P", Path(__file__).with_name(program), str(argument)],
+        input=data,
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+    )
+
+
 def _with_info(image: Image.Image, metadata: dict[str, bytes]) -> Image.Image:
     image.info.update(metadata.items())
     return image
@@ -77,6 +101,8 @@ def _jpeg(data: bytes) -> Image.Image:
     while (found := JPEG_SEGMENT.search(data, end)) and found[1] != b"\xda":  # the scan's start
         end = found.end(1) + int.from_bytes(found[2])
         segment = data[found.start() : end]
+        if size := JPEG_FRAME_SIZE.match(segment):
+            _check_both_limits(*struct.unpack(">HH", size[1]))
         if found[1] < b"\xe0" or JPEG_COLOUR_SEGMENT.match(segment):
             kept.append(segment)
         elif segment.startswith(b"Exif\0", 4):
@@ -113,7 +139,7 @@ def _png_text(kind: bytes, content: bytes) -> bytes:
 
 
 def _webp(data: bytes) -> Image.Image:
-    _check_size(*_webp_size(data))  # the decoder takes its memory at once
+    _check_both_limits(*_webp_size(data))
     kept, metadata, start = [b"WEBP"], {}, 12
     while start + 8 <= len(data):
         kind, length = struct.unpack_from("<4sI", data, start)
@@ -124,14 +150,7 @@ def _webp(data: bytes) -> Image.Image:
         elif kind in (b"EXIF", b"XMP "):
             metadata[kind.decode().strip().lower()] = chunk[8:]
     bare = b"".join([b"RIFF", struct.pack("<I", sum(map(len, kept))), *kept])
-    try:
-        return _with_info(WebPImageFile(BytesIO(bare)), metadata)
-    except Image.DecompressionBombError:  # this decoder applies Pillow's limit by itself
-        pixels = cv2.imdecode(np.frombuffer(bare, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
-        raise OSError("its pixels cannot be decoded")
-    to_rgb = cv2.COLOR_BGRA2RGBA if pixels.shape[2] == 4 else cv2.COLOR_BGR2RGB
-    return _with_info(Image.fromarray(cv2.cvtColor(pixels, to_rgb, pixels)), metadata)
+    return _with_info(WebPImageFile(BytesIO(bare)), metadata)
 
 
 def _webp_size(data: bytes) -> tuple[int, int]:
@@ -147,34 +166,29 @@ def _webp_size(data: bytes) -> tuple[int, int]:
 
 def _tiff(data: bytes) -> Image.Image:
     directory = Directory(data)
+    sides = {t.number: t for t in directory.tags if t.number in (IMAGEWIDTH, IMAGELENGTH)}
+    if len(sides) == 2:
+        _check_both_limits(*(int(directory.number(tag)) for tag in sides.values()))
     image = TiffImageFile(BytesIO(directory.with_only(TIFF_PIXEL_TAGS)))
-    _check_size(*image.size)
-    ImageFile.ImageFile.load_prepare(image)  # TIFF's own version applies Pillow's limit
     image.load()  # before it has an orientation, which Pillow would act on
     xmp = next((directory.content(tag) for tag in directory.tags if tag.number == XMP), b"")
     return _with_info(image, {"exif": data, "xmp": xmp})
 
 
 def _gif(data: bytes) -> Image.Image:
-    # How the first frame is disposed of matters only to the second, and applies Pillow's limit.
-    palette_end = 13 + (6 << (data[10] & 7) if data[10] & 128 else 0)
-    bare = bytearray(data)
-    if control := re.compile(rb"!\xf9\x04(.)...\0", re.DOTALL).search(data, palette_end):
-        bare[control.start(1)] &= 0b11
-    return GifImageFile(BytesIO(bare))
+    _check_both_limits(*struct.unpack_from("<HH", data, 6))
+    return GifImageFile(BytesIO(data))
 
 
 def _avif(data: bytes) -> Image.Image:
-    return AvifImageFile(BytesIO(_without_metadata_items(data)))
+    image = AvifImageFile(BytesIO(_without_metadata_items(data)))
+    _check_size(*image.size)
+    _check_pillows_limit(2 * image.width * image.height)  # this decoder allows half as many
+    return image
 
 
 def _heif(data: bytes) -> Image.Image:
-    decoder = subprocess.run(
-        [sys.executable, "-P", heif_decoder.__file__, str(MAX_PIXELS)],
-        input=_without_metadata_items(data),
-        capture_output=True,
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-    )
+    decoder = run_decoder("heif_decoder.py", MAX_PIXELS, _without_metadata_items(data))
     if decoder.returncode:
         raise OSError("its pixels cannot be decoded")
     header, pixels = decoder.stdout.split(b"\n", 1)

@@ -11,7 +11,12 @@ from PIL import Image
 from qe_demo.arrays import Box
 from qe_demo.errors import UserError
 from qe_demo.sources.orientation import orientation
-from qe_demo.sources.photo_formats import UnreadablePhotoError, open_photo
+from qe_demo.sources.photo_formats import (
+    OverPillowsLimitError,
+    UnreadablePhotoError,
+    open_photo,
+    run_decoder,
+)
 
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif", ".hif"}
@@ -54,12 +59,24 @@ def read_photo(data: bytes, side: int) -> Photo:
     """Decode a photo so that its longer side is at most `side` pixels."""
     try:
         return upright_photo(open_photo(data), side)
+    except OverPillowsLimitError:
+        return _read_in_another_process(data, side)
     except UnreadablePhotoError:
         raise
     except MemoryError as error:
         raise UnreadablePhotoError("there is not enough memory to decode it") from error
     except Exception as error:  # on damaged input, decoders raise errors of every kind
         raise UnreadablePhotoError(f"it is damaged ({' '.join(str(error).split())})") from error
+
+
+def _read_in_another_process(data: bytes, side: int) -> Photo:
+    decoder = run_decoder("large_decoder.py", side, data)
+    if decoder.returncode:
+        reason = decoder.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise UnreadablePhotoError(reason or "there is not enough memory to decode it")
+    header, pixels = decoder.stdout.split(b"\n", 1)
+    full_width, full_height, width, height = map(int, header.split())
+    return Photo(Image.frombytes("RGB", (width, height), pixels), (full_width, full_height))
 
 
 def upright_photo(image: Image.Image, side: int) -> Photo:
