@@ -53,3 +53,14 @@ def test_machine_code_is_stored_and_damage_to_it_is_survived(load, tmp_path, len
     [stored] = tmp_path.glob("__pycache__/*.nbc")
     stored.write_bytes(stored.read_bytes()[:length])
     assert load()(LARGEST) == -(2**63)
+
+
+def test_stored_code_is_not_used_once_a_loop_that_it_calls_has_changed(load, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    outer = LOOP.replace("number + 1", "step(number)") + "\nfrom inner import step\n"
+    (tmp_path / "loop.py").write_text(outer)
+    for step in (1, 20):
+        inner = LOOP.replace("successor", "step").replace("+ 1", f"+ {step}")
+        (tmp_path / "inner.py").write_text(inner)
+        assert load()(1) == 1 + step
+        del sys.modules["inner"]
