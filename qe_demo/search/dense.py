@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from itertools import repeat
+from functools import cached_property
+from itertools import chain
 
 import faiss
 import numpy as np
@@ -11,8 +11,8 @@ import numpy as np
 from qe_demo.arrays import Array
 from qe_demo.compiled import is_interpreted
 from qe_demo.progress import track
-from qe_demo.search.first_pass import ByteCodes
-from qe_demo.search.ranking import Ranking, best, falling, stored_ids
+from qe_demo.search.first_pass import ByteCodes, candidates, ceilings, ranked
+from qe_demo.search.ranking import Ranking, best, stored_ids
 from qe_demo.search.threads import in_parallel, one_thread
 from qe_demo.sources.vectors import unit_query, unit_rows
 
@@ -20,9 +20,7 @@ MAX_EXACT_ITEMS = 50_000  # beyond this the first pass visits only the query's n
 CELLS_PER_QUERY, CELLS_PER_ROW = 256, 96  # the table is n searches, so each gets less time
 APPROXIMATE_DEPTH = 512
 SPARE = 32  # extra candidates, in case rounding to 8 bits has misplaced some
-ROUNDING = 1e-6  # by which a matrix product may tell duplicates apart
-BLOCK = 128  # searches that one thread takes at a time
-BLOCK_SCORES = 2**25  # scores held at a time while the table is built
+BLOCK = 120  # searches that one thread takes at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,35 +72,39 @@ class DenseIndex:
         return Embedding(self, query)
 
     def search(self, query: Array, top: int | None) -> Ranking:
-        query = np.ascontiguousarray(query, np.float32)
-        if top is None or not self._candidate_count(top):
-            return self._deep_search(query, top) if self._is_deep(top) else self._scan(query, top)
-        if self.is_approximate:
-            return self.search_each([query], top)[0]
-        if is_interpreted():  # the first pass is a loop over every number
-            return self._scan(query, top)
-        return self._from_estimates(query, self._bytes.estimates(query), top)
+        return self.search_each([query], top)[0]
 
     def search_each(self, queries: Sequence[Array], top: int | None) -> list[Ranking]:
-        """The same as `search` gives for each, with one matrix product for a first pass."""
-        if top is None or not (count := self._candidate_count(top)):
-            return [self.search(query, top) for query in queries]
+        """A query's result does not depend on the others, with which it shares a first pass."""
         matrix = np.array(queries, np.float32)
-        with one_thread():
-            if self.is_approximate:
-                estimates, ids = self._codes.search(matrix, count)
-                return list(map(self._rescored, matrix, ids, estimates, repeat(top)))
-            # faiss's product, since NumPy's threads would fight the caller's over the cores.
-            distances = faiss.pairwise_distances(matrix, self.vectors)
-            return [
-                self._from_estimates(q, 1 - d / 2, top)
-                for q, d in zip(matrix, distances, strict=True)
-            ]
+        if top is None or not (count := self._candidate_count(top)):
+            search = self._deep_search if self._is_deep(top) else self._scan
+            return [search(query, top) for query in matrix]
+        if self.is_approximate:
+            return self._in_nearest_cells(matrix, count, top, CELLS_PER_QUERY)
+        if is_interpreted():  # the first pass would take longer than it spares
+            return [self._scan(query, top) for query in matrix]
+        ids, estimates = candidates(self._bytes, matrix, count)
+        scores = self._scores(matrix, ids)
+        found = zip(matrix, *ranked(ids, scores, top), ceilings(scores, estimates), strict=True)
+        return [
+            Ranking(ids, scores) if scores[-1] > ceiling else self._scan(query, top)
+            for query, ids, scores, ceiling in found
+        ]
 
-    def _from_estimates(self, query: Array, estimates: Array, top: int) -> Ranking:
-        count = self._candidate_count(top)
-        ids = estimates.argpartition(-count)[-count:]
-        return self._rescored(query, ids, estimates[ids], top)
+    def _in_nearest_cells(self, queries: Array, count: int, top: int, cells: int) -> list[Ranking]:
+        with one_thread():
+            _, ids = self._codes.search(
+                queries, count, params=faiss.SearchParametersIVF(nprobe=cells)
+            )
+        ids.sort()
+        is_full = ids[:, 0] >= 0  # faiss pads with -1
+        ids = stored_ids(ids * is_full[:, None], len(self))
+        found = zip(queries, *ranked(ids, self._scores(queries, ids), top), is_full, strict=True)
+        return [
+            Ranking(ids, scores) if full else self._scan(query, top)
+            for query, ids, scores, full in found
+        ]
 
     def _is_deep(self, top: int | None) -> bool:
         return self.is_approximate and (top is None or top > APPROXIMATE_DEPTH)
@@ -115,29 +117,14 @@ class DenseIndex:
 
     def neighbours(self, top: int) -> Iterator[Ranking]:
         """Every item's own search, in order."""
-        if self.is_approximate:
-            for block in in_parallel(partial(self._search_block, top), range(0, len(self), BLOCK)):
-                yield from block
-            return
-        step = max(1, BLOCK_SCORES // len(self))
-        for start in range(0, len(self), step):
-            yield from map(best, self.vectors[start : start + step] @ self.vectors.T, repeat(top))
 
-    def _search_block(self, top: int, start: int) -> list[Ranking]:
-        block = self.vectors[start : start + BLOCK]
-        fewer_cells = faiss.SearchParametersIVF(nprobe=CELLS_PER_ROW)
-        estimates, ids = self._codes.search(block, top + SPARE, params=fewer_cells)
-        return list(map(self._rescored, block, ids, estimates, repeat(top)))
+        def search_block(start: int) -> list[Ranking]:
+            block = np.array(self.vectors[start : start + BLOCK])
+            if self.is_approximate:
+                return self._in_nearest_cells(block, top + SPARE, top, CELLS_PER_ROW)
+            return self.search_each(list(block), top)
 
-    def _rescored(self, query: Array, ids: Array, estimates: Array, top: int) -> Ranking:
-        """The best `top` candidates; or a full scan, if the codes may have missed a better one."""
-        if ids[-1] >= 0:  # faiss pads with -1
-            scores = self._scores(query, stored_ids(ids, len(self)))
-            order = falling(scores, ids)[:top]
-            worst_error = np.abs(scores - estimates).max() + ROUNDING
-            if self.is_approximate or estimates.min() + worst_error < scores[order[-1]]:
-                return Ranking(ids[order], scores[order])
-        return self._scan(query, top)
+        return chain.from_iterable(in_parallel(search_block, range(0, len(self), BLOCK)))
 
     def _deep_search(self, query: Array, top: int | None) -> Ranking:
         """Begin as a shallow search does, so that an evaluation measures what users get."""
@@ -147,18 +134,26 @@ class DenseIndex:
         return Ranking(np.append(head.ids, rest.ids), scores).top(top)
 
     def scores(self, query: Array) -> Array:
-        return self._scores(np.ascontiguousarray(query, np.float32), np.arange(len(self)))
+        return self._scores(np.array([query], np.float32), np.arange(len(self))[None])[0]
 
     def _scan(self, query: Array, top: int | None) -> Ranking:
         return best(self.scores(query), top)
 
-    def _scores(self, query: Array, ids: Array) -> Array:
-        """One row at a time, in place: no rows are copied, and duplicates tie exactly."""
-        scores = np.empty(len(ids), np.float32)
-        pointers = map(faiss.swig_ptr, (scores, query, self.vectors, ids))
+    def _scores(self, queries: Array, ids: Array) -> Array:
+        """Each query's cosines with its row of ids, one at a time, so that duplicates tie."""
+        if len(ids) == 1:
+            return self._cosines(queries, np.zeros(ids.size, np.int64), ids[0])[None]
+        order = ids.argsort(axis=None)  # item by item, so that each is read from memory once
+        scores = np.empty(ids.size, np.float32)
+        scores[order] = self._cosines(queries, order // ids.shape[1], ids.take(order))
+        return scores.reshape(ids.shape)
+
+    def _cosines(self, queries: Array, rows: Array, items: Array) -> Array:
+        cosines = np.empty(len(items), np.float32)
+        pointers = map(faiss.swig_ptr, (queries, rows, self.vectors, items, cosines))
         with one_thread():
-            faiss.fvec_inner_products_by_idx(*pointers, len(query), 1, len(ids))
-        return scores
+            faiss.pairwise_indexed_inner_product(queries.shape[1], len(items), *pointers)
+        return cosines
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,48 +1,76 @@
-"""Estimating every item's score from its 8-bit code, faster than faiss does for one query."""
+"""Finding candidates by their 8-bit codes, faster than faiss does, and ranking them."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import faiss
 import numpy as np
 
 from qe_demo.arrays import Array
-from qe_demo.compiled import compiled
+from qe_demo.compiled import compiled, compiled_loosely
+from qe_demo.search.panels import as_panels, products
+from qe_demo.search.selection import highest, in_order
 
-LEVELS = 255
+LEVELS, MIDDLE = 255, 128
+ROUNDING = 1e-6  # of a cosine in single precision
 
 
-@dataclass(frozen=True, eq=False)
-class ByteCodes:
-    """A coordinate is about lowest + (code + 0.5) * step."""
+class ByteCodes(NamedTuple):
+    """A coordinate is about middle + code * step, where the code is a signed byte."""
 
-    codes: Array  # (n, d) uint8
-    lowest: Array  # (d,)
+    panels: Array
+    item_count: int
+    middles: Array  # (d,)
     steps: Array
 
     @classmethod
     def of(cls, index: faiss.Index) -> "ByteCodes":
         lowest, ranges = faiss.vector_to_array(index.sq.trained).reshape(2, -1)
-        codes = faiss.vector_to_array(index.codes).reshape(index.ntotal, -1)
-        return cls(codes, lowest, ranges / LEVELS)
-
-    def estimates(self, query: Array) -> Array:
-        """(n,) float32. The query is rounded to whole numbers, as fine as cannot overflow."""
-        weights = query * self.steps
-        unit = max(np.abs(weights).max() / 2**14, np.abs(weights).sum() * LEVELS / 2**30, 1e-30)
-        offset = np.float32(query @ self.lowest + weights.sum() / 2)
-        return _products(
-            self.codes, np.rint(weights / unit).astype(np.int16), np.float32(unit), offset
+        codes = faiss.vector_to_array(index.codes).reshape(index.ntotal, -1) - np.uint8(MIDDLE)
+        steps = ranges / LEVELS
+        return cls(
+            as_panels(codes.view(np.int8)), len(codes), lowest + (MIDDLE + 0.5) * steps, steps
         )
 
 
+@compiled_loosely
+def candidates(codes: ByteCodes, queries: Array, count: int) -> tuple[Array, Array]:
+    """For (q, d) queries, the (q, count) ids of the best estimates, ascending; and those estimates.
+
+    Each query is rounded to whole numbers, as fine as cannot overflow.
+    """
+    weights = np.zeros((len(queries), 2 * codes.panels.shape[1]), np.int16)
+    units, offsets = np.empty(len(queries)), np.empty(len(queries))
+    for row in range(len(queries)):
+        query, largest, total, offset = queries[row], 0.0, 0.0, 0.0
+        for axis in range(len(query)):
+            size = abs(query[axis] * codes.steps[axis])
+            largest, total = max(largest, size), total + size
+            offset += query[axis] * codes.middles[axis]
+        units[row], offsets[row] = max(largest / 2**14, total * MIDDLE / 2**30, 1e-30), offset
+        for axis in range(len(query)):
+            weights[row, axis] = np.rint(query[axis] * codes.steps[axis] / units[row])
+    whole = products(weights, codes.panels)
+    ids, estimates = np.empty((len(queries), count), np.int64), np.empty((len(queries), count))
+    for row in range(len(queries)):
+        for column, item in enumerate(highest(whole[row, : codes.item_count], count)):
+            ids[row, column] = item
+            estimates[row, column] = offsets[row] + units[row] * whole[row, item]
+    return ids, estimates
+
+
 @compiled
-def _products(codes: Array, weights: Array, unit: np.float32, offset: np.float32) -> Array:
-    """(n,) offset + unit * codes @ weights, for (n, d) uint8 and (d,) int16."""
-    products = np.empty(len(codes), np.float32)
-    for item in range(len(codes)):
-        code, total = codes[item], np.int32(0)
-        for axis in range(len(weights)):
-            # Narrowed at each step, or Numba would widen to 64 bits and take a quarter as many.
-            total = np.int32(total + np.int32(np.int32(code[axis]) * np.int32(weights[axis])))
-        products[item] = offset + unit * np.float32(total)
-    return products
+def ranked(ids: Array, scores: Array, top: int) -> tuple[Array, Array]:
+    """(q, top) the best ids and scores of each row of candidates, whose ids are ascending."""
+    best_ids, best_scores = (
+        np.empty((len(ids), top), np.int64),
+        np.empty((len(ids), top), np.float32),
+    )
+    for row in range(len(ids)):
+        for place, column in enumerate(in_order(scores[row])[:top]):
+            best_ids[row, place], best_scores[row, place] = ids[row, column], scores[row, column]
+    return best_ids, best_scores
+
+
+def ceilings(scores: Array, estimates: Array) -> Array:
+    """(q,) what an item that is no candidate could score, if its estimate were the worst off."""
+    return estimates.min(axis=1) + np.abs(scores - estimates).max(axis=1) + ROUNDING

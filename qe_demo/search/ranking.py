@@ -7,6 +7,8 @@ import numpy as np
 from qe_demo.arrays import Array
 from qe_demo.errors import BrokenCollectionError
 
+DAMAGED = "The collection is damaged: it lists an item that it lacks. Index it again."
+
 
 class Ranking(NamedTuple):
     """Item ids and their scores, best first."""
@@ -41,9 +43,7 @@ def falling(scores: Array, ties: Array | None = None) -> Array:
 def stored_ids(ids: Array, count: int) -> Array:
     """Check ids that come from disk: compiled code would follow a damaged one out of memory."""
     if ids.size and ids.view(f"u{ids.itemsize}").max() >= count:
-        raise BrokenCollectionError(
-            "The collection is damaged: it lists an item that it lacks. Index it again."
-        )
+        raise BrokenCollectionError(DAMAGED)
     return ids
 
 
