@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from qe_demo.rerank.affinity import gaussian_affinity, mutual_rank_affinity
+from qe_demo.rerank.affinity import gaussian_affinity, median_distance, mutual_rank_affinity
 from qe_demo.rerank.diffusion import Diffusion
 
 
@@ -50,7 +50,7 @@ def test_it_is_the_limit_of_the_iteration(seed, alpha):
 
 
 def test_isolated_nodes_and_vanished_affinities_keep_their_probability():
-    underflowed = gaussian_affinity(np.array([4.0, 4.0]), sigma=1e-3)
+    underflowed = np.full(2, gaussian_affinity(4.0, 1e-3))
     ends = np.array([[0, 1], [1, 0]])
     limit = Diffusion.over(3, *ends, underflowed, 0).limit(np.array([0.3, 0.3, 0.4]), 0.9)
     assert not underflowed.any()
@@ -62,6 +62,8 @@ def test_mutual_rank_is_one_over_a_mean_of_the_ranks(b, mean):
     assert mutual_rank_affinity(np.array(1), np.array(9), b) == pytest.approx(1 / mean)
 
 
-def test_the_gaussians_width_defaults_to_the_median():
-    assert gaussian_affinity(np.array([1.0, 2, 6])) == pytest.approx(np.exp([-0.5, -1, -3]))
-    assert gaussian_affinity(np.zeros(3)).tolist() == [1, 1, 1]
+@pytest.mark.parametrize(("squared", "median"), [([6, 1, 2], 2), ([1, 6, 2, 4], 3), ([0, 0], 0)])
+def test_the_gaussians_width_is_the_median_distance(squared, median):
+    sigma = median_distance(np.array(squared, float))
+    assert sigma == pytest.approx(median**0.5)
+    assert gaussian_affinity(float(median), sigma) == pytest.approx(np.exp(-1) if median else 1)

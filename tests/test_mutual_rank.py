@@ -134,7 +134,7 @@ def test_votes_add_up_to_the_score(vectors, method):
     last = result.rounds[-1]
     by_item = [last.votes_for(item).sum() for item in result.ids]
     by_voter = np.zeros(len(vectors))
-    for node in range(len(last.graph)):
+    for node in range(last.graph.size):
         np.add.at(by_voter, *last.votes_from(node))
     assert by_item == pytest.approx(result.scores, rel=1e-12, abs=0)
     assert by_voter[result.ids] == pytest.approx(result.scores, rel=1e-12, abs=0)

@@ -1,7 +1,7 @@
 """From a typed query to its result."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
 
@@ -16,7 +16,7 @@ from qe_demo.search.threads import CORES, in_parallel
 from qe_demo.sources.queries import ItemQuery, Query
 from qe_demo.storage.contents import Contents
 
-BLOCK = 128  # queries that share a matrix product
+BLOCK = 120  # queries that share a matrix product
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Searcher:
     def _result(self, query: Query, stage: FirstStage) -> Result:
         ids, scores = self._ranking(self._marked(stage))
         ids, scores = ids.copy(), scores.copy()  # a slice would keep the whole ranking alive
-        names = [self.contents.names[item] for item in ids.tolist()]
+        names = list(map(self.contents.names.__getitem__, ids.tolist()))
         return Result(
             ids, scores, names, partial(Searcher._trace, self, query, scores), self._thumbnail
         )
@@ -62,7 +62,7 @@ class Searcher:
 
     def _marked(self, stage: FirstStage) -> FirstStage:
         if self.right or self.wrong:
-            return replace(stage, right=self.right, wrong=self.wrong)
+            return stage.but(right=self.right, wrong=self.wrong)
         return stage
 
     def _ranking(self, stage: FirstStage) -> Ranking:

@@ -24,10 +24,10 @@ class Chains:
     @classmethod
     def of(cls, round_: Round, baseline_ranks: Array) -> "Chains":
         graph = round_.graph
-        lengths = np.full((len(graph), len(graph)), np.inf)
+        lengths = np.full((graph.size, graph.size), np.inf)
         lengths[0, 1:] = UNLINKED * (1.0 + baseline_ranks[round_.pivots])
         lengths[graph.sources, graph.targets] = graph.ranks + graph.ranks_back + HOP
-        distances, previous = lengths[0].copy(), np.zeros(len(graph), int)
+        distances, previous = lengths[0].copy(), np.zeros(graph.size, int)
         distances[0] = 0
         while (shorter := (via := distances[:, None] + lengths).min(axis=0) < distances).any():
             previous[shorter] = via.argmin(axis=0)[shorter]

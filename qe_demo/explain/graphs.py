@@ -48,7 +48,7 @@ class Learned:
     def of(cls, trial: Trial, items: Sequence[int]) -> "Learned":
         round_, ranking, graph = trial.round, trial.ranking, trial.round.graph
         own = np.array([0, *(trial.node_of(item) or -1 for item in items)])
-        shown_as = np.full(len(graph), -1)
+        shown_as = np.full(graph.size, -1)
         shown_as[own[own >= 0]] = np.flatnonzero(own >= 0)
         links = shown_as[np.column_stack([graph.sources, graph.targets])]
         is_shown = (links >= 0).all(axis=1)
@@ -74,7 +74,7 @@ class Learned:
             steps=steps | {"∞": shown(round_.probabilities)},
             average_precision=trial.average_precision,
             wrong_share=wrong_share(round_.weights),
-            wrong_share_if_equal=wrong_share(np.ones(len(graph))),
+            wrong_share_if_equal=wrong_share(np.ones(graph.size)),
         )
 
 
@@ -109,7 +109,7 @@ class PivotGraphs:
                 steps += zip([None, *way], way, strict=False)
         node_of = {None: 0} | {item: node for node, item in enumerate(items, 1)}
         return cls(
-            round=1 + used.ranking.rounds.index(used.round),
+            round=1 + [each is used.round for each in used.ranking.rounds].index(True),
             rounds=len(used.ranking.rounds),
             pivot_count=len(used.round.pivots),
             pivots=list(map(comparison.item, items)),

@@ -1,8 +1,12 @@
 """The poster's two ways to weigh an edge."""
 
+from math import exp, sqrt
+
 import numpy as np
 
 from qe_demo.arrays import Array
+from qe_demo.compiled import compiled
+from qe_demo.search.selection import kth_highest
 
 MUTUAL_RANK, GAUSSIAN = AFFINITIES = ("mutual-rank", "gaussian")
 
@@ -14,8 +18,18 @@ def mutual_rank_affinity(rank: Array, rank_back: Array, b: float) -> Array:
     return ((rank ** float(b) + rank_back ** float(b)) / 2) ** (-1 / b)
 
 
-def gaussian_affinity(squared_distances: Array, sigma: float | None = None) -> Array:
-    """exp(-|z_i - z_j|^2 / sigma^2). By default sigma^2 is the median squared distance."""
-    if sigma is None:
-        sigma = float(np.median(squared_distances)) ** 0.5 if squared_distances.size else 1
-    return np.exp(-squared_distances / max(sigma**2, 1e-12))
+@compiled
+def gaussian_affinity(squared_distance: float, sigma: float) -> float:
+    """exp(-|z_i - z_j|^2 / sigma^2)."""
+    return exp(-squared_distance / max(sigma * sigma, 1e-12))
+
+
+@compiled
+def median_distance(squared_distances: Array) -> float:
+    """The root of their median, which is the sigma that a graph's edges are weighed with."""
+    count = len(squared_distances)
+    lower, upper = (
+        kth_highest(squared_distances, count // 2 + 1),
+        kth_highest(squared_distances, (count + 1) // 2),
+    )
+    return sqrt((lower + upper) / 2)

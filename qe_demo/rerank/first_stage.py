@@ -1,14 +1,14 @@
 """What a re-ranker is given: the results of the first search, and the neighbour table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from qe_demo.arrays import Array, Arrays
-from qe_demo.compiled import compiled
 from qe_demo.errors import UserError
+from qe_demo.rerank.query_places import NO_ITEM, on_the_tables_scale, places_in_rows
 from qe_demo.search.asmk import LocalFeatures
 from qe_demo.search.dense import Embedding
 from qe_demo.search.index import AnyIndex
@@ -17,9 +17,7 @@ from qe_demo.search.space import LearnedSpace
 from qe_demo.search.table import NeighbourTable
 
 SHORTLIST = 300  # first-stage results that a method can count on, however few are asked for
-NO_ITEM = -1  # for compiled loops, which cannot take None
 PLAIN, LEARNED = SPACES = ("plain", "learned")
-COMPARED_PLACES = (5, 100)  # whose scores are matched with the table's; the first vary too much
 
 
 class Learned(NamedTuple):
@@ -46,6 +44,12 @@ class FirstStage:
     # prepared(name, make) gives what `make` made on first use. A collection keeps it on disk.
     prepared: Callable[[str, Callable[[], Arrays]], Arrays] = lambda name, make: make()
 
+    def but(self, **changes: Any) -> Self:
+        """`dataclasses.replace` in a sixth of the time, since every search takes several."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
+        return changed
+
     def searched(self, depth: int | None) -> Self:
         """With the index's best `depth` results for the descriptor, or all."""
         assert self.index
@@ -53,7 +57,7 @@ class FirstStage:
 
     def having_found(self, found: Ranking, depth: int | None) -> Self:
         """`found` is one deeper than `depth`, since it may hold the query itself."""
-        return replace(self, first=found.without(self.item).top(depth))
+        return self.but(first=found.without(self.item).top(depth))
 
     def in_space(self, space: str) -> Self:
         """In the learned space the table is that space's, and the shortlist is scored again.
@@ -64,18 +68,21 @@ class FirstStage:
             return self
         (own_space, table), first, ids = self.learned, self.first.top(SHORTLIST), self.first.ids
         if own_space and (embedding := self.embedding):
-            order, scores = own_space.rescored(embedding.query, first)
-            first = Ranking(ids[order], scores)
+            first = own_space.rescored(embedding.query, first)
         first = on_the_tables_scale(first, table)
         if len(ids) > SHORTLIST:
             rest = np.full(len(ids) - SHORTLIST, first.scores[-1])
             first = Ranking(np.append(first.ids, ids[SHORTLIST:]), np.append(first.scores, rest))
-        return replace(self, first=first, neighbours=table, plain=self.first)
+        return self.but(first=first, neighbours=table, plain=self.first)
 
     @property
     def table(self) -> NeighbourTable:
         """Each item's neighbours. Beside a learned space, the plain ones are found on first use."""
         return self.neighbours() if callable(self.neighbours) else self.neighbours
+
+    @property
+    def own(self) -> int:
+        return NO_ITEM if self.item is None else int(self.item)
 
     @property
     def item_count(self) -> int:
@@ -103,9 +110,8 @@ class FirstStage:
 
     def rank_from(self, results: Ranking) -> Array:
         """r(q|x): the place, from 1, that the query would take in each result's list."""
-        own = NO_ITEM if self.item is None else self.item
-        table, scores = self.table, results.scores.astype(np.float32, copy=False)
-        return _places(table.ids, table.scores, results.ids, scores, own)
+        table, scores = self.table.rows, results.scores.astype(float, copy=False)
+        return places_in_rows(table, np.array(results.ids, np.int64), scores, self.own)[1]
 
     def summed(self, ids: Array, votes: Array) -> Ranking:
         """Rank by each item's total of `votes`. Ties follow the first stage, then the id."""
@@ -127,57 +133,3 @@ class FirstStage:
         ids = np.concatenate([ids, rest])[: self.top]
         lowest = scores.min(initial=0)
         return Ranking(ids, np.pad(scores, (0, len(ids) - len(scores)), constant_values=lowest))
-
-
-def on_the_tables_scale(results: Ranking, table: NeighbourTable) -> Ranking:
-    """Shift and stretch a query's scores to the mean and spread of its best result's own row.
-
-    So the query's scores need only be right among themselves: a text's lie far below the table's.
-    """
-    end = min(COMPARED_PLACES[1], len(results.ids), table.width)
-    if not end:
-        return results
-    scores, row = results.scores.astype(float, copy=False), table.scores[results.ids[0]]
-    return Ranking(results.ids, _matched(scores, row, min(COMPARED_PLACES[0], end // 4), end))
-
-
-@compiled
-def _matched(scores: Array, row: Array, start: int, end: int) -> Array:
-    """`scores`, such that places `start` to `end` have the mean and spread that they have in `row`.
-
-    Where either is flat there, the scores are those at the same places of the row.
-
-    Args:
-        scores: (s,) float64, falling.
-        row: (L,) falling; `end` is at most s and L.
-
-    Returns:
-        (s,) float32, falling.
-    """
-    ours, theirs = scores[start:end], row[start:end].astype(np.float64)
-    if ours[0] == ours[-1] or theirs[0] == theirs[-1]:
-        return row[np.minimum(np.arange(len(scores)), len(row) - 1)].astype(np.float32)
-    return (theirs.mean() + (scores - ours.mean()) * (theirs.std() / ours.std())).astype(np.float32)
-
-
-@compiled
-def _places(ids: Array, scores: Array, results: Array, query_scores: Array, own: int) -> Array:
-    """For each result, 1 plus the scores in its row that are above its score for the query.
-
-    Args:
-        ids, scores: (n, L) the neighbour table.
-        results, query_scores: (r,) items, and the query's score for each.
-        own: The query's id or NO_ITEM. Its own entry in a row is not counted.
-
-    Returns:
-        (r,) places from 1 to L + 1. On a tie the query comes first.
-    """
-    places = np.empty(len(results), np.int64)
-    for position in range(len(results)):
-        row, score, above = scores[results[position]], query_scores[position], np.int32(0)
-        for column in range(len(row)):  # without a break, this loop vectorises
-            above = np.int32(above + (row[column] > score))
-        places[position] = 1 + above
-        for column in range(above if own != NO_ITEM else 0):
-            places[position] -= ids[results[position], column] == own
-    return places

@@ -83,7 +83,7 @@ class Method(ABC):
             _ = stage.features  # raises if the collection has none
         if (stage.right or stage.wrong) and not self.takes_feedback:
             raise UserError("Only the methods that diffuse over pivots take feedback.")
-        stage = replace(stage.in_space(self.space), top=top)
+        stage = stage.in_space(self.space).but(top=top)
         scored = self.rerank(stage) if len(stage.first.ids) else stage.first
         return stage.completed(Ranking(scored.ids, scored.scores))
 

@@ -5,27 +5,19 @@ probabilities. Ours: u are the weights, and v the votes. docs/method.md has the 
 """
 
 from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from qe_demo.arrays import Array
-from qe_demo.compiled import compiled
 from qe_demo.errors import UserError
-from qe_demo.rerank.affinity import (
-    AFFINITIES,
-    GAUSSIAN,
-    MUTUAL_RANK,
-    gaussian_affinity,
-    mutual_rank_affinity,
-)
-from qe_demo.rerank.diffusion import Diffusion
-from qe_demo.rerank.first_stage import LEARNED, PLAIN, on_the_tables_scale
-from qe_demo.rerank.lead import head_starts, leader_count
+from qe_demo.rerank.affinity import AFFINITIES, GAUSSIAN, MUTUAL_RANK, mutual_rank_affinity
+from qe_demo.rerank.expansion import Recipe, Search, expand
+from qe_demo.rerank.first_stage import LEARNED, PLAIN
+from qe_demo.rerank.lead import leader_count
 from qe_demo.rerank.method import SHORTLIST, FirstStage, Method, Ranking, setting, space_setting
-from qe_demo.rerank.pivot_graph import PivotGraph
-from qe_demo.rerank.rounds import Ballots, Count, Lead, Round
+from qe_demo.rerank.query_places import on_the_tables_scale
+from qe_demo.rerank.rounds import Round
 from qe_demo.rerank.voting import BY_RANK, SMOOTHED, Voting
 
 PRIOR_DECAY = 1.25
@@ -87,100 +79,63 @@ class MutualRank(Method):
         return max(SHORTLIST, self.m)
 
     def rerank(self, stage: FirstStage) -> Ranking:
-        return self.trace(stage)[-1].ranking(stage.top)
+        return self._last_rounds(stage, 1)[0].ranking(stage.top)
 
     def trace(self, stage: FirstStage) -> tuple[Round, ...]:
+        return tuple(self._last_rounds(stage, int(self.rounds)))
+
+    def _last_rounds(self, stage: FirstStage, count: int) -> list[Round]:
         if both := set(stage.right) & set(stage.wrong):
             raise UserError(f"Item {min(both)} is marked both right and wrong.")
         if not len(stage.first.ids):
-            return ()
-        stage, design = stage.in_space(self.space), self.design
-        table, right = stage.table, [item for item in stage.right if item != stage.item]
+            return []
+        stage = stage.in_space(self.space)
+        table, search = stage.table, self._search(stage)
+        with table.scratch() as zeros:
+            return expand(table.rows, search, self._recipe, zeros, count)
+
+    def _search(self, stage: FirstStage) -> Search:
+        right = np.array([item for item in stage.right if item != stage.item], np.int64)
         barred = np.array([*stage.wrong, *([] if stage.item is None else [stage.item])], np.int64)
         shortlist, plain = stage.first.top(self.depth), stage.plain or stage.first
-        leaders = leader_count(plain.scores) if design.head_start else 0
+        leaders = leader_count(plain.scores) if self.design.head_start else 0
         plain = plain.top(max(self.depth, leaders))  # there may be hundreds of copies
         if stage.wrong:
             shortlist, plain = (
                 each.only(~np.isin(each.ids, barred)) for each in (shortlist, plain)
             )
             leaders = leader_count(plain.scores) if leaders and len(plain.ids) else 0
-        if design.calibrated and not stage.plain:
-            shortlist = on_the_tables_scale(shortlist, table)
-        query_ranks = stage.rank_from(shortlist)
-        of_query = design.voting.of_query(shortlist, query_ranks)
-        with table.scratch() as zeros:
-            of_query = _reordered(of_query, shortlist.ids, plain.ids, zeros)
-
-        rounds: list[Round] = []
-        for number in range(1, self.rounds + 1):
-            pivots = (rounds[-1].ranking(self.m) if rounds else shortlist).ids[: self.m]
-            if right:
-                others = pivots[~np.isin(pivots, right)]
-                pivots = np.append(right, others[: max(self.m - len(right), 0)])
-            votes = design.voting.of_pivots(table, pivots)
-            lists = table.lists(pivots, votes.shape[1])
-            graph = PivotGraph.of(stage, shortlist, query_ranks, lists, self.k)
-            ballots, lead = Ballots(plain.ids, of_query, lists, votes, barred), Lead(leaders)
-            if leaders and number == self.rounds:
-                lead = Lead(leaders, design.head_start * head_starts(plain.scores))
-            rounds.append(self._learn(graph, self._prior(graph, len(right)), ballots, lead))
-        return tuple(rounds)
-
-    def _learn(self, graph: PivotGraph, prior: Array, ballots: Ballots, lead: Lead) -> Round:
-        """Diffuse the prior over the graph, and turn the probabilities into voting weights."""
-        design = self.design
-        if self.affinity == GAUSSIAN:
-            affinities = gaussian_affinity(graph.squared_distances()) ** design.sharpness
-        else:
-            affinities = self._affinity_by_ranks.take(graph.ranks * (self.k + 1) + graph.ranks_back)
-        edges = graph.sources, graph.targets, affinities
-        diffusion = Diffusion.over(len(graph), *edges, design.self_loop)
-        probabilities = diffusion.limit(prior, self.alpha)
-        weights = probabilities / diffusion.degrees if design.divide_by_degree else probabilities
-        weights = weights / weights.sum()
-        weights[0] += design.anchor
-        count = Count.of(weights, ballots, lead, graph.table)
-        return Round(graph, diffusion, prior, probabilities, weights, ballots, count)
+        if self.design.calibrated and not stage.plain:
+            shortlist = on_the_tables_scale(shortlist, stage.table)
+        return Search(_widened(shortlist), _widened(plain), leaders, stage.own, right, barred)
 
     @cached_property
-    def _affinity_by_ranks(self) -> Array:
-        ranks = np.arange(self.k + 1).clip(1)  # there is no rank 0
-        return mutual_rank_affinity(ranks[:, None], ranks, self.b) ** self.design.sharpness
+    def _recipe(self) -> Recipe:
+        """Each value has one type, since the loop would be compiled again for another."""
+        design, affinities, priors = self.design, np.empty((0, 0)), np.empty(0)
+        if self.affinity == MUTUAL_RANK:
+            ranks = np.arange(self.k + 1).clip(1)  # there is no rank 0
+            affinities = mutual_rank_affinity(ranks[:, None], ranks, self.b) ** design.sharpness
+        if design.prior_by_rank:
+            priors = np.arange(self.m + 1).clip(1) ** -PRIOR_DECAY
+        return Recipe(
+            m=int(self.m),
+            k=int(self.k),
+            rounds=int(self.rounds),
+            alpha=float(self.alpha),
+            sharpness=float(design.sharpness),
+            self_loop=float(design.self_loop),
+            anchor=float(design.anchor),
+            head_start=float(design.head_start),
+            divide_by_degree=bool(design.divide_by_degree),
+            voting=int(design.voting),
+            affinities=affinities,
+            priors=priors,
+        )
 
-    def _prior(self, graph: PivotGraph, confirmed: int) -> Array:
-        """The query, and the confirmed pivots that follow it, count as much as the best pivot."""
-        if self.design.prior_by_rank:
-            return _prior_by_rank(len(graph), confirmed)
-        prior = np.nan_to_num(graph.query_scores).clip(0)
-        prior += not prior.any()
-        prior[: confirmed + 1] = prior.max()
-        return prior / prior.sum()
 
-
-@lru_cache(32)
-def _prior_by_rank(nodes: int, confirmed: int) -> Array:
-    prior = np.maximum(np.arange(nodes, dtype=float) - confirmed, 1) ** -PRIOR_DECAY
-    prior /= prior.sum()
-    prior.flags.writeable = False  # every search shares it
-    return prior
-
-
-@compiled
-def _reordered(votes: Array, shortlist: Array, order: Array, places: Array) -> Array:
-    """The votes for the shortlist's items in another order; 0 for an item that it lacks.
-
-    `places` is (n,) zeros, which are zeros again afterwards.
-    """
-    for position in range(len(shortlist)):
-        places[shortlist[position]] = position + 1
-    reordered = np.zeros(len(order), votes.dtype)
-    for position in range(len(order)):
-        place = places[order[position]]
-        reordered[position] = votes[place - 1] if place else 0
-    for item in shortlist:
-        places[item] = 0
-    return reordered
+def _widened(ranking: Ranking) -> Ranking:
+    return Ranking(ranking.ids.astype(np.int64), ranking.scores.astype(np.float64))
 
 
 POSTER = MutualRank(

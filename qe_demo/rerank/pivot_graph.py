@@ -1,104 +1,115 @@
 """The graph over a query and its pivots: two nodes are joined if each is in the other's top k."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from qe_demo.arrays import Array
 from qe_demo.compiled import compiled
-from qe_demo.rerank.first_stage import NO_ITEM, FirstStage
-from qe_demo.search.ranking import Ranking
-from qe_demo.search.table import NeighbourTable
+from qe_demo.search.table import Rows
 
 
-@dataclass(frozen=True, eq=False)
-class PivotGraph:
+class QueryList(NamedTuple):
+    """What the graph knows of the query."""
+
+    shortlist: Array  # (s,) a pivot that it lacks does not see the query
+    scores: Array
+    columns: Array  # in each of those items' rows of the table, the entries that precede the query
+
+
+class PivotGraph(NamedTuple):
     """Node 0 is the query and node j is pivots[j - 1]. Edges go both ways, sorted by source."""
 
-    table: NeighbourTable
-    pivots: Array
-    query_scores: Array  # per node; NaN for the query, and beyond the shortlist
+    lists: Array  # a row for each pivot: itself, and then whom it sees
+    query_scores: Array  # per node; 0 for the query, and beyond the shortlist
     sources: Array
     targets: Array
     ranks: Array  # of the target among the nodes, as the source sees them, from 1
     ranks_back: Array
 
-    @classmethod
-    def of(
-        cls, stage: FirstStage, shortlist: Ranking, query_ranks: Array, lists: Array, k: int
-    ) -> "PivotGraph":
-        """`query_ranks` is r(q|x) for the shortlist; `lists` has each pivot and whom it sees."""
-        table, own = stage.table, NO_ITEM if stage.item is None else stage.item
-        with table.scratch() as node_of:
-            nearest, scores = _nearest_nodes(lists, *shortlist, query_ranks, own, k, node_of)
-        sources, targets, ranks, ranks_back = _mutual_edges(nearest)
-        return cls(table, lists[:, 0], scores, sources, targets, ranks, ranks_back)
+    @property
+    def pivots(self) -> Array:
+        return self.lists[:, 0]
 
-    def __len__(self) -> int:
-        return len(self.pivots) + 1
-
-    def squared_distances(self) -> Array:
-        """2 - 2 * similarity along each edge, the similarity being the mean of both directions."""
-        similarities = np.zeros((len(self), len(self)))
-        similarities[1:, 1:] = self.table.one_way_similarities(self.pivots)
-        similarities[0] = similarities[:, 0] = self.query_scores
-        both = similarities[self.sources, self.targets] + similarities[self.targets, self.sources]
-        return (max(2, both.max(initial=0)) - both).clip(0)  # another engine's scores may pass 1
+    @property
+    def size(self) -> int:
+        return len(self.query_scores)
 
 
 @compiled
-def _nearest_nodes(
-    lists: Array,
-    shortlist: Array,
-    scores: Array,
-    query_ranks: Array,
-    own: int,
-    k: int,
-    node_of: Array,
-) -> tuple[Array, Array]:
+def pivot_graph(lists: Array, query: QueryList, k: int, node_of: Array) -> PivotGraph:
+    """`node_of` is (n,) zeros, which are zeros again afterwards."""
+    for pivot in range(len(lists)):
+        node_of[lists[pivot, 0]] = pivot + 1
+    nearest, query_scores = _nearest_nodes(lists, query, k, node_of)
+    for pivot in range(len(lists)):
+        node_of[lists[pivot, 0]] = 0
+    return PivotGraph(lists, query_scores, *_mutual_edges(nearest))
+
+
+@compiled
+def squared_distances(graph: PivotGraph, table: Rows) -> Array:
+    """2 - 2 * similarity along each edge, the similarity being the mean of both directions."""
+    both, most = np.empty(len(graph.sources)), 2.0  # another engine's scores may pass 1
+    for edge in range(len(both)):
+        source, target = graph.sources[edge], graph.targets[edge]
+        if source and target:
+            one, other = graph.lists[source - 1, 0], graph.lists[target - 1, 0]
+            both[edge] = _listed_score(table, one, other) + _listed_score(table, other, one)
+        else:
+            both[edge] = 2 * graph.query_scores[source + target]
+        most = max(most, both[edge])
+    for edge in range(len(both)):
+        both[edge] = most - both[edge]
+    return both
+
+
+@compiled
+def _listed_score(table: Rows, item: int, neighbour: int) -> float:
+    column = 0
+    while column < table.ids.shape[1] - 1 and table.ids[item, column] != neighbour:
+        column += 1
+    return np.float64(table.scores[item, column])
+
+
+@compiled
+def _nearest_nodes(lists: Array, query: QueryList, k: int, node_of: Array) -> tuple[Array, Array]:
     """Walk down the query's list and each pivot's, and note the first k entries that are nodes.
 
     Args:
         lists: (m, 1 + reach) each pivot, followed by its neighbours in order.
-        shortlist, scores: (s,) the query's list. A pivot that it lacks does not see the query.
-        query_ranks: (s,) where the query would stand in each of those items' lists, from 1.
-        own: The query's id or NO_ITEM. Its entry in a list takes no place.
         k: How many nodes a node may see.
-        node_of: (n,) zeros, which are zeros again afterwards.
+        node_of: (n,) each item's node, or 0.
 
     Returns:
         (1 + m, k + 1) nodes, nearest first, each row ended by -1; and the (1 + m,) query's scores.
     """
-    size = len(lists) + 1
-    for node in range(1, size):
-        node_of[lists[node - 1, 0]] = node
-    nearest, found = np.full((size, k + 1), -1, np.int32), 0
-    query_places, query_scores = np.zeros(size, np.int64), np.full(size, np.nan)
-    for position in range(len(shortlist)):
-        node = node_of[shortlist[position]]
+    size, length = len(lists) + 1, lists.shape[1]
+    nearest, found = np.empty((size, k + 1), np.int32), 0
+    query_columns, query_scores = np.zeros(size, np.int64), np.zeros(size)
+    for position in range(len(query.shortlist)):
+        node = node_of[query.shortlist[position]]
         if node:
-            query_places[node], query_scores[node] = query_ranks[position], scores[position]
+            query_columns[node] = 1 + query.columns[position]
+            query_scores[node] = query.scores[position]
             if found < k:
                 nearest[0, found] = node
                 found += 1
+    nearest[0, found] = -1
     for node in range(1, size):
-        neighbours, seen = lists[node - 1, 1:], nearest[node]
-        found, place = 0, 1
-        for column in range(len(neighbours) + 1):
-            if column < len(neighbours) and neighbours[column] == own:
-                continue
-            if place == query_places[node] and found < k:
-                seen[found] = 0
+        found, query_column = 0, query_columns[node]
+        for column in range(1, length + 1):
+            if column == query_column:
+                nearest[node, np.uint32(found)] = 0
                 found += 1
-            if found >= k or column == len(neighbours):
+            if found >= k or column == length:
                 break
-            other = node_of[np.uint32(neighbours[column])]
-            seen[found] = other
+            other = node_of[np.uint32(lists[np.uint32(node - 1), np.uint32(column)])]
+            nearest[np.uint32(node), np.uint32(found)] = other
             found += other > 0  # cheaper than a branch that cannot be predicted
-            place += 1
-        seen[found] = -1
-    for node in range(1, size):
-        node_of[lists[node - 1, 0]] = 0
+            if found >= k:
+                break
+        nearest[node, found] = -1
     return nearest, query_scores
 
 

@@ -1,64 +1,65 @@
 """The ways in which the query and its pivots can vote. Ours is `SMOOTHED`; the ablation and
 the poster's method use the others."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from enum import IntEnum
 
 import numpy as np
 
 from qe_demo.arrays import Array
-from qe_demo.search.ranking import Ranking
-from qe_demo.search.table import NeighbourTable
+from qe_demo.compiled import compiled
+from qe_demo.search.table import Rows
 from qe_demo.search.votes import mutual_vote, mutual_votes
 
 RANK_OFFSET = 5
 
 
-@dataclass(frozen=True)
-class Voting:
-    """v(z, x) for the two kinds of voter.
+class Voting(IntEnum):
+    """v(z, x), the vote of z for x."""
 
-    Attributes:
-        of_query: From the shortlist and r(q|x), a vote for each of its items.
-        of_pivots: A row for each pivot: its vote for itself, then for its neighbours in order.
-    """
-
-    name: str
-    of_query: Callable[[Ranking, Array], Array] = field(repr=False, compare=False)
-    of_pivots: Callable[[NeighbourTable, Array], Array] = field(repr=False, compare=False)
+    SMOOTHED = 0
+    BY_BOTH_RANKS = 1
+    BY_RANK = 2
+    BY_SIMILARITY = 3
 
 
-def _query_by_both_ranks(shortlist: Ranking, ranks_back: Array) -> Array:
-    return mutual_vote(np.arange(1, len(ranks_back) + 1), ranks_back)
+SMOOTHED, BY_BOTH_RANKS, BY_RANK, BY_SIMILARITY = Voting
 
 
-def _query_by_rank(shortlist: Ranking, ranks_back: Array) -> Array:
-    return (1 / (RANK_OFFSET + np.arange(1, len(ranks_back) + 1))).astype(np.float32)
+@compiled
+def query_votes(voting: int, scores: Array, ranks_back: Array) -> Array:
+    """A vote for each item of the shortlist, from its score or its ranks r(x|q) and r(q|x)."""
+    votes = np.empty(len(scores), np.float32)
+    for position in range(len(scores)):
+        if voting == BY_SIMILARITY:
+            votes[position] = max(scores[position], 0.0)
+        elif voting == BY_RANK:
+            votes[position] = 1 / (RANK_OFFSET + 1 + position)
+        else:
+            votes[position] = mutual_vote(1 + position, ranks_back[position])
+    return votes
 
 
-def _query_by_similarity(shortlist: Ranking, ranks_back: Array) -> Array:
-    return shortlist.scores.clip(0)
+@compiled
+def ballot_length(voting: int, table: Rows) -> int:
+    """How many items a pivot votes for: itself, and then its neighbours in order."""
+    return table.votes.shape[1] if voting <= BY_BOTH_RANKS else 1 + table.ids.shape[1]
 
 
-def _pivots_smoothed(table: NeighbourTable, pivots: Array) -> Array:
-    return table.votes.take(pivots, axis=0)
-
-
-def _pivots_by_both_ranks(table: NeighbourTable, pivots: Array) -> Array:
-    table.neighbours(pivots)  # checks the ids that the compiled loop follows
-    return mutual_votes(table.ids, pivots)
-
-
-def _pivots_by_rank(table: NeighbourTable, pivots: Array) -> Array:
-    ballot = 1 / (RANK_OFFSET + np.arange(table.width + 1, dtype=np.float32))
-    return np.tile(ballot, (len(pivots), 1))
-
-
-def _pivots_by_similarity(table: NeighbourTable, pivots: Array) -> Array:
-    return np.insert(table.scores[pivots].clip(0), 0, 1, axis=1)
-
-
-SMOOTHED = Voting("smoothed", _query_by_both_ranks, _pivots_smoothed)
-BY_BOTH_RANKS = Voting("both ranks", _query_by_both_ranks, _pivots_by_both_ranks)
-BY_RANK = Voting("rank", _query_by_rank, _pivots_by_rank)
-BY_SIMILARITY = Voting("similarity", _query_by_similarity, _pivots_by_similarity)
+@compiled
+def pivot_votes(voting: int, table: Rows, pivots: Array) -> tuple[Array, Array]:
+    """A matrix of votes, `ballot_length` wide, and each pivot's row in it."""
+    if voting == SMOOTHED:
+        return table.votes, pivots
+    rows, length = np.empty(len(pivots), np.int64), ballot_length(voting, table)
+    for row in range(len(pivots)):
+        rows[row] = 0 if voting == BY_RANK else row
+    if voting == BY_BOTH_RANKS:
+        return mutual_votes(table.ids, pivots, length), rows
+    votes = np.empty((1 if voting == BY_RANK else len(pivots), length), np.float32)
+    for row in range(len(votes)):
+        for rank in range(length):
+            if voting == BY_RANK:
+                votes[row, rank] = 1 / (RANK_OFFSET + rank)
+            else:
+                votes[row, rank] = max(table.scores[pivots[row], rank - 1], 0) if rank else 1
+    return votes, rows

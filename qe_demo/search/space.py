@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from qe_demo.arrays import Array
-from qe_demo.compiled import compiled_loosely
+from qe_demo.compiled import compiled, compiled_loosely
 from qe_demo.search import whitening
 from qe_demo.search.dense import DenseIndex, Embedding
 from qe_demo.search.index import AnyIndex
-from qe_demo.search.ranking import Ranking, falling
+from qe_demo.search.ranking import Ranking
+from qe_demo.search.selection import in_order
+from qe_demo.search.sums import mean_and_spread
 from qe_demo.search.table import NeighbourTable
 
 NEAREST = 20  # results that tell whether a query is like the items
@@ -49,17 +51,14 @@ class LearnedSpace:
     def items(self) -> Array:
         return whitening.projected(self.vectors, self.mean, self.transform)
 
-    def rescored(self, query: Array, shortlist: Ranking) -> tuple[Array, Array]:
-        """The positions in the shortlist, in their new order, and the new scores in that order.
+    def rescored(self, query: Array, shortlist: Ranking) -> Ranking:
+        """The shortlist by a blend of both spaces' scores.
 
-        These blend both spaces' scores. A query that is unlike the items, as a text is, keeps
-        its order: the space has learned nothing about such queries.
+        A query that is unlike the items, as a text is, keeps its order: the space has learned
+        nothing about such queries.
         """
-        ids, cosines = shortlist
-        trust = _trust(self.vectors, ids[:NEAREST], cosines[:NEAREST])
-        scores = _blend(self.readers, self.scales, query - self.mean, ids, cosines, trust)
-        order = falling(scores)
-        return order, scores[order]
+        arrays, (ids, cosines) = (self.vectors, self.readers, self.scales), shortlist
+        return Ranking(*_rescored(*arrays, query - self.mean, ids, cosines.astype(float)))
 
     def embedding(self, query: Array) -> Embedding:
         """The query and the items in this space, for the peers that work on vectors."""
@@ -84,6 +83,20 @@ def vectors_of(index: AnyIndex) -> Array | None:
     return embedding.index.vectors if embedding else None
 
 
+@compiled
+def _rescored(
+    vectors: Array, readers: Array, scales: Array, centred: Array, ids: Array, cosines: Array
+) -> tuple[Array, Array]:
+    """The shortlist's ids and blended scores, in their new order."""
+    trust = _trust(vectors, ids[:NEAREST], cosines[:NEAREST])
+    scores = _blend(_learned_scores(readers, scales, centred, ids), cosines, trust)
+    order = in_order(scores)
+    new_ids, new_scores = np.empty(len(ids), np.int64), np.empty(len(ids))
+    for place, position in enumerate(order):
+        new_ids[place], new_scores[place] = ids[position], scores[position]
+    return new_ids, new_scores
+
+
 @compiled_loosely
 def _trust(vectors: Array, ids: Array, cosines: Array) -> float:
     """From 1 for a query that lies among its nearest results to 0 for one far outside them.
@@ -92,32 +105,38 @@ def _trust(vectors: Array, ids: Array, cosines: Array) -> float:
         vectors: (n, d) the items, of length 1.
         ids, cosines: (k,) the nearest results, at least two, and the query's cosine with each.
     """
-    total, count = np.zeros(vectors.shape[1]), len(ids)
+    total, count, squares = np.zeros(vectors.shape[1]), len(ids), 0.0
     for item in ids:
-        total += vectors[item]
-    apart = 1 - ((total * total).sum() - count) / (count * (count - 1))
+        vector = vectors[item]
+        for axis in range(len(total)):
+            total[axis] += vector[axis]
+    for axis in range(len(total)):
+        squares += total[axis] * total[axis]
+    apart = 1 - (squares - count) / (count * (count - 1))
     if apart < 1e-6:
         return 0.0
-    remoteness = (1 - cosines.mean()) / apart
+    remoteness = (1 - mean_and_spread(cosines)[0]) / apart
     return min(max((NOT_TRUSTED - remoteness) / (NOT_TRUSTED - FULLY_TRUSTED), 0.0), 1.0)
 
 
 @compiled_loosely
-def _blend(
-    readers: Array, scales: Array, centred: Array, ids: Array, cosines: Array, trust: float
-) -> Array:
-    """trust * the learned scores + (1 - trust) * the cosines, each standardised over `ids`.
-
-    Args:
-        readers, scales: (n, d) and (n,), as in LearnedSpace.
-        centred: (d,) the query less the mean.
-        ids, cosines: (s,) the shortlist.
-    """
-    learned, plain = np.zeros(len(ids)), cosines.astype(np.float64)
-    for position in range(len(ids) if trust else 0):
-        reader, total = readers[ids[position]], np.float32(0)
+def _learned_scores(readers: Array, scales: Array, centred: Array, ids: Array) -> Array:
+    """Proportional to these items' cosines in the space. `centred` is the query less the mean."""
+    scores = np.empty(len(ids))
+    for position, item in enumerate(ids):
+        reader, total = readers[item], np.float32(0)
         for axis in range(len(centred)):
             total += np.float32(reader[axis]) * centred[axis]
-        learned[position] = total * scales[ids[position]]
-    learned = (learned - learned.mean()) / max(learned.std(), 1e-30)
-    return trust * learned + (1 - trust) * (plain - plain.mean()) / max(plain.std(), 1e-30)
+        scores[position] = total * scales[item]
+    return scores
+
+
+@compiled
+def _blend(learned: Array, cosines: Array, trust: float) -> Array:
+    """trust * the learned scores + (1 - trust) * the cosines, each standardised."""
+    blend = np.zeros(len(cosines))
+    for scores, share in ((learned, trust), (cosines, 1 - trust)):
+        mean, spread = mean_and_spread(scores)
+        for position in range(len(scores)):
+            blend[position] += share * (scores[position] - mean) / spread
+    return blend

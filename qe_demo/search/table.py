@@ -4,19 +4,28 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from qe_demo.arrays import Array
 from qe_demo.compiled import compiled
+from qe_demo.errors import BrokenCollectionError
 from qe_demo.progress import track
 from qe_demo.search.index import AnyIndex
-from qe_demo.search.ranking import Ranking, stored_ids
+from qe_demo.search.ranking import DAMAGED, Ranking, stored_ids
 from qe_demo.search.votes import smoothed_votes
 
 WIDTH = 200
 T = TypeVar("T")
+
+
+class Rows(NamedTuple):
+    """A table's arrays, as compiled loops take them."""
+
+    ids: Array
+    scores: Array
+    votes: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +38,8 @@ class NeighbourTable:
 
     def __post_init__(self) -> None:
         # Like a memory map, so that one compiled version of each loop serves both.
-        self.ids.flags.writeable = self.scores.flags.writeable = False
+        for array in self.rows:
+            array.flags.writeable = False
 
     @classmethod
     def of(cls, index: AnyIndex) -> "NeighbourTable":
@@ -53,13 +63,17 @@ class NeighbourTable:
     def width(self) -> int:
         return self.ids.shape[1]
 
+    @cached_property
+    def rows(self) -> Rows:
+        return Rows(self.ids, self.scores, self.votes)
+
     @contextmanager
     def scratch(self) -> Iterator[Array]:
         """A zero for each item, to be handed back as zeros. Reuse spares a query work of size n."""
         try:
             zeros = self._spare.pop()
         except IndexError:
-            zeros = np.zeros(len(self), np.int32)
+            zeros = np.zeros(len(self), np.int64)
         yield zeros
         self._spare.append(zeros)  # not reached after an exception, when it may be dirty
 
@@ -85,7 +99,7 @@ class NeighbourTable:
 
     def lists(self, items: Array, length: int) -> Array:
         """Each item, followed by its nearest neighbours, as the columns of `votes` are."""
-        return stored_ids(_lists(self.ids, items, length), len(self))
+        return lists_of(self.ids, items, length)
 
     def one_way_similarities(self, items: Array) -> Array:
         """A matrix over `items`. Where a row does not list an item, it has the lowest score."""
@@ -99,11 +113,14 @@ class NeighbourTable:
 
 
 @compiled
-def _lists(ids: Array, items: Array, length: int) -> Array:
+def lists_of(ids: Array, items: Array, length: int) -> Array:
     """(items, length) from the (n, L) table: each item, and then length - 1 of its row."""
-    lists = np.empty((len(items), length), np.int32)
+    lists, largest = np.empty((len(items), length), np.int32), np.uint32(0)
     for row in range(len(items)):
         lists[row, 0], neighbours, listed = items[row], ids[items[row]], lists[row, 1:]
         for column in range(len(listed)):  # from 0, or it would not vectorise
             listed[column] = neighbours[column]
+            largest = max(largest, np.uint32(neighbours[column]))
+    if largest >= len(ids):  # see stored_ids
+        raise BrokenCollectionError(DAMAGED)
     return lists

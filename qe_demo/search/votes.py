@@ -1,5 +1,7 @@
 """The votes that each item casts for itself (column 0) and for its nearest neighbours."""
 
+from math import sqrt
+
 import numpy as np
 
 from qe_demo.arrays import Array, shares
@@ -14,20 +16,17 @@ SHARED = 0.9
 BLOCK = 1024
 
 
-def mutual_vote(rank: Array, rank_back: Array) -> Array:
+@compiled
+def mutual_vote(rank: int, rank_back: int) -> float:
     """(1 + sqrt(r(j|i) r(i|j))) ** -2, which is large only if both rank each other highly."""
-    return 1 / np.square(1 + np.sqrt(rank * rank_back, dtype=np.float32))
-
-
-def mutual_votes(ids: Array, voters: Array) -> Array:
-    ranks_back = _ranks_back(ids, voters, min(REACH, ids.shape[1]))
-    return mutual_vote(np.arange(ranks_back.shape[1]), ranks_back)  # rank 0, itself, gets 1
+    return 1 / (1 + sqrt(rank * rank_back)) ** 2
 
 
 def smoothed_votes(ids: Array) -> Array:
     """A vote for x becomes mostly the mean of the same voter's votes for x's own neighbours."""
     blocks = np.split(np.arange(len(ids)), range(BLOCK, len(ids), BLOCK))
-    counted = in_parallel(lambda voters: mutual_votes(ids, voters), blocks)
+    length = 1 + min(REACH, ids.shape[1])
+    counted = in_parallel(lambda voters: mutual_votes(ids, voters, length), blocks)
     votes = np.concatenate(list(track(counted, "Counting votes", len(blocks))))
     circles, weights = ids[:, :CIRCLE].astype(np.uint32), shares(votes[:, 1 : 1 + CIRCLE])
     smoothed = in_parallel(lambda voters: _smooth(ids, votes, voters, circles, weights), blocks)
@@ -37,27 +36,22 @@ def smoothed_votes(ids: Array) -> Array:
 
 
 @compiled
-def _ranks_back(ids: Array, voters: Array, reach: int) -> Array:
-    """r(i|j) for each voter i and its neighbours j; one past the end where j does not list i.
+def mutual_votes(ids: Array, voters: Array, length: int) -> Array:
+    """(v, length) each voter's `mutual_vote` for itself, which is 1, and then for its neighbours.
 
-    Args:
-        ids: (n, L) the neighbour table.
-        voters: (v,) items.
-        reach: How many of each voter's neighbours to look at, at most L.
-
-    Returns:
-        (v, 1 + reach) ranks from 1. Column 0, which stands for the voter itself, is 0.
+    `ids` is the (n, L) neighbour table. In a row that does not list the voter, its rank is L + 1.
     """
-    absent = np.int32(ids.shape[1] + 1)
-    ranks = np.zeros((len(voters), 1 + reach), np.int32)
+    absent, votes = np.int32(ids.shape[1] + 1), np.empty((len(voters), length), np.float32)
     for row in range(len(voters)):
-        voter = np.int32(voters[row])
-        for column in range(reach):
-            listed, rank = ids[ids[voter, column]], absent
+        voter, votes[row, 0] = np.int32(voters[row]), 1
+        for rank in range(1, length):
+            listed, rank_back = ids[ids[voter, rank - 1]], absent
             for place in range(len(listed)):  # without a break, this loop vectorises
-                rank = min(rank, np.int32(place + 1) if listed[place] == voter else absent)
-            ranks[row, 1 + column] = rank
-    return ranks
+                rank_back = min(
+                    rank_back, np.int32(place + 1) if listed[place] == voter else absent
+                )
+            votes[row, rank] = mutual_vote(rank, int(rank_back))
+    return votes
 
 
 @compiled
