@@ -45,7 +45,7 @@ def test_a_code_is_the_sign_of_its_words_summed_residuals(photos):
     vocabulary = photos.index.vocabulary
     features = SiftDescriber()(read_photo((PHOTOS / "college_009.webp").read_bytes(), 720))
     points = _project(_root_sift(features["sift"]) - vocabulary.mean, vocabulary.projection)
-    assigned = vocabulary._quantiser.search(points, 3)[1]
+    assigned = vocabulary._finder.nearest(points.astype(np.int16), 3)
     signature = vocabulary.encode(features, 3)
     assert signature.words.tolist() == np.unique(assigned).tolist()
     for word, code in zip(signature.words, signature.codes, strict=True):

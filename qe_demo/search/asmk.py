@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from qe_demo.arrays import Array, runs
-from qe_demo.compiled import compiled, is_interpreted
+from qe_demo.compiled import compiled_form_of
 from qe_demo.errors import NothingToMatchError
-from qe_demo.search.codes import hamming
+from qe_demo.search.codes import bit_count, hamming
 from qe_demo.search.features import within
 from qe_demo.search.ranking import Ranking, best, stored_ids
 from qe_demo.search.threads import in_parallel
@@ -118,14 +118,9 @@ class AsmkIndex:
 
     def scores(self, query: Signature) -> Array:
         weights = self.weights[query.words]
-        if is_interpreted():  # a loop over every match would take a second
-            matches = self.matches(query)
-            votes = SELECTIVITY.take(matches.distances) * weights.take(matches.query_rows)
-            totals = np.bincount(matches.images, votes, len(self))
-        else:
-            starts, ends = self.offsets[query.words], self.offsets[query.words + 1]
-            codes = np.array(query.codes, order="C")
-            totals = _totals(codes, weights, starts, ends, *self._entries, len(self))
+        starts, ends = self.offsets[query.words], self.offsets[query.words + 1]
+        codes = np.array(query.codes, order="C")
+        totals = _totals(codes, weights, starts, ends, *self._entries, len(self))
         return (totals / (self.norms * np.sqrt(weights.sum() or 1))).astype(np.float32)
 
     def search(self, query: Signature, top: int | None) -> Ranking:
@@ -150,7 +145,22 @@ def _searchable(query: Signature) -> Signature:
     return query
 
 
-@compiled
+def _totals_by_numpy(
+    query_codes: Array,
+    weights: Array,
+    starts: Array,
+    ends: Array,
+    images: Array,
+    codes: Array,
+    count: int,
+) -> Array:
+    entries, lengths = runs(starts, ends - starts), ends - starts
+    distances = hamming(codes.take(entries, axis=0), query_codes.repeat(lengths, axis=0))
+    votes = SELECTIVITY.take(distances) * weights.repeat(lengths)
+    return np.bincount(images.take(entries), votes, count)
+
+
+@compiled_form_of(_totals_by_numpy)
 def _totals(
     query_codes: Array,
     weights: Array,
@@ -170,10 +180,6 @@ def _totals(
     for word in range(len(weights)):
         weight, low, high = weights[word], query_codes[word, 0], query_codes[word, 1]
         for entry in range(np.uint64(starts[word]), np.uint64(ends[word])):
-            distance = np.uint64(0)
-            for bits in (low ^ codes[entry, 0], high ^ codes[entry, 1]):
-                while bits:  # which compiles to one instruction
-                    bits &= bits - np.uint64(1)
-                    distance += np.uint64(1)
+            distance = bit_count(low ^ codes[entry, 0]) + bit_count(high ^ codes[entry, 1])
             totals[images[entry]] += weight * SELECTIVITY[distance]
     return totals

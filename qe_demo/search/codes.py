@@ -3,11 +3,21 @@
 import numpy as np
 
 from qe_demo.arrays import Array
+from qe_demo.compiled import compiled_form_of
 
 
 def hamming(codes: Array, others: Array) -> Array:
     halves = np.bitwise_count(codes ^ others)
     return halves[:, 0] + halves[:, 1]
+
+
+@compiled_form_of(lambda bits: np.uint64(np.bitwise_count(bits)))
+def bit_count(bits: np.uint64) -> np.uint64:
+    count = np.uint64(0)
+    while bits:  # which compiles to one instruction
+        bits &= bits - np.uint64(1)
+        count += np.uint64(1)
+    return count
 
 
 def signs(codes: Array) -> Array:

@@ -8,7 +8,9 @@ import faiss
 import numpy as np
 
 from qe_demo.arrays import Array, unit
+from qe_demo.compiled import compiled_form_of, is_interpreted
 from qe_demo.progress import track
+from qe_demo.search.nearest_words import WordFinder
 from qe_demo.search.threads import CORES, in_parallel, one_thread
 
 BITS = 128
@@ -16,7 +18,6 @@ MIN_WORDS, MAX_WORDS = 16_384, 65_536  # with fewer, one photo's features blur i
 FEATURES_PER_WORD = 80  # which grows the words with the collection, and keeps their lists short
 FEWEST_PER_WORD = 4  # in a collection too small for MIN_WORDS
 SAMPLES_PER_WORD, MAX_SAMPLES = 40, 1_500_000
-PROBED_CELLS = 6
 LEAST_FOR_A_CORE = 256  # features
 FAISS_SEED = 1234  # its default
 SCALE = 320  # a rotated unit vector's coordinates times this fit a signed byte
@@ -64,39 +65,38 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.centres)
 
-    @one_thread()
     def encode(self, features: Array, assignments: int = 1) -> Signature:
         """Each bit is the sign of the summed residuals of the features assigned to a word."""
-        points = _project(_root_sift(features["sift"]) - self.mean, self.projection)
-        nearest = self._nearest_words(points, assignments).T.ravel()
-        order = np.argsort(nearest.astype(np.min_scalar_type(len(self))), kind="stable")
-        order = order[nearest[order] >= 0]  # faiss pads with -1
+        points, nearest = self._assign(features["sift"], assignments)
+        nearest = nearest.T.ravel()
+        order = np.argsort(nearest.astype(np.min_scalar_type(len(self) - 1)), kind="stable")
+        order = order[nearest[order] >= 0]
         assigned, feature = nearest[order], order % max(len(features), 1)
         starts = np.flatnonzero(np.diff(assigned, prepend=-1))
-        words, residuals = assigned[starts], points.astype(np.int16).take(feature, axis=0)
-        residuals -= self.centres.take(assigned, axis=0)
-        codes = np.packbits(_signs_of_sums(residuals, starts), axis=1).view(np.uint64)
-        return Signature(words, codes, features["point"][feature[starts]])
+        words = assigned[starts]
+        signs = _residual_signs(points, feature, starts, self.centres.take(words, axis=0))
+        codes = np.packbits(signs).view(np.uint64).reshape(-1, 2)
+        return Signature(words, codes, features["point"].take(feature[starts], axis=0))
 
-    def _nearest_words(self, points: Array, count: int) -> Array:
-        """A query has several assignments, and someone waits for it, so it gets every core."""
-        quantiser = self._quantiser
-        if count == 1:
-            return quantiser.search(points, count)[1]
-        parts = np.array_split(points, min(CORES, len(points) // LEAST_FOR_A_CORE + 1))
-        return np.concatenate(list(in_parallel(lambda p: quantiser.search(p, count)[1], parts)))
+    def _assign(self, sift: Array, count: int) -> tuple[Array, Array]:
+        """The features as points, and each one's nearest words."""
+        finder = self._finder
+
+        @one_thread()
+        def assign(part: Array) -> tuple[Array, Array]:
+            points = _project(_root_sift(part) - self.mean, self.projection).astype(np.int16)
+            return points, finder.nearest(points, count)
+
+        if count == 1 or is_interpreted():
+            return assign(sift)
+        # A query has several assignments, and someone waits for it, so it gets every core.
+        parts = np.array_split(sift, min(CORES, len(sift) // LEAST_FOR_A_CORE + 1))
+        points, nearest = zip(*in_parallel(assign, parts), strict=True)
+        return np.concatenate(points), np.concatenate(nearest)
 
     @cached_property
-    def _quantiser(self) -> faiss.Index:
-        cells = faiss.IndexFlatL2(BITS)
-        cells.add(self.cells)
-        signed_bytes = faiss.ScalarQuantizer.QT_8bit_direct_signed
-        words = faiss.IndexIVFScalarQuantizer(
-            cells, BITS, len(self.cells), signed_bytes, faiss.METRIC_L2, False
-        )
-        words.is_trained, words.nprobe = True, PROBED_CELLS
-        words.add(self.centres.astype(np.float32))
-        return words
+    def _finder(self) -> WordFinder:
+        return WordFinder.of(self.cells, self.centres)
 
 
 def scaled_to(features: int) -> tuple[int, int]:
@@ -126,16 +126,25 @@ def _project(centred: Array, projection: Array) -> Array:
     return np.rint(unit(transform.apply(centred)) * SCALE).clip(-127, 127)
 
 
-def _signs_of_sums(rows: Array, starts: Array) -> Array:
-    """np.add.reduceat(rows, starts) > 0, but quick when most runs are a single row."""
-    lengths, signs = np.diff(starts, append=len(rows)), rows.take(starts, axis=0) > 0
-    longer = np.flatnonzero(lengths > 1)
-    starts, lengths = starts[longer], lengths[longer]
-    sums = rows.take(starts, axis=0).astype(np.int32)
-    for offset in range(1, lengths.max(initial=0)):
-        remaining = np.flatnonzero(lengths > offset)
-        sums[remaining] += rows.take(starts[remaining] + offset, axis=0)
-    signs[longer] = sums > 0
+def _signs_by_numpy(points: Array, features: Array, starts: Array, centres: Array) -> Array:
+    counts = np.diff(starts, append=len(features))[:, None]
+    return np.add.reduceat(points[features], starts, dtype=np.int32) > counts * centres
+
+
+@compiled_form_of(_signs_by_numpy)
+def _residual_signs(points: Array, features: Array, starts: Array, centres: Array) -> Array:
+    """(w, 128) where a word's points sum to more than as many of its centre would.
+
+    Each word has a row of `centres`, and a run of `features`, which are rows of `points`.
+    """
+    signs, sums = np.empty(centres.shape, np.bool_), np.zeros(centres.shape[1], np.int32)
+    for word in range(len(starts)):
+        end = starts[word + 1] if word + 1 < len(starts) else len(features)
+        for feature in features[starts[word] : end]:
+            for axis in range(len(sums)):
+                sums[axis] += np.int32(points[feature, axis] - centres[word, axis])
+        for axis in range(len(sums)):
+            signs[word, axis], sums[axis] = sums[axis] > 0, 0
     return signs
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from qe_demo.arrays import Array
 from qe_demo.compiled import compiled
+from qe_demo.search.codes import bit_count
 
 REPEAT_DISTANCE = 40  # of 128 bits; unrelated features of one word differ in about 64
 
@@ -25,13 +26,8 @@ def distinct_holders(offsets: Array, codes: Array, repeat_distance: int) -> Arra
     for word in range(len(holders)):
         for entry in range(offsets[word], offsets[word + 1]):
             for earlier in range(offsets[word], entry):
-                distance = 0
-                for half in range(2):
-                    bits = codes[entry, half] ^ codes[earlier, half]
-                    while bits:  # which compiles to one instruction
-                        bits &= bits - np.uint64(1)
-                        distance += 1
-                if distance <= repeat_distance:
+                low, high = codes[entry, 0] ^ codes[earlier, 0], codes[entry, 1] ^ codes[earlier, 1]
+                if bit_count(low) + bit_count(high) <= repeat_distance:
                     holders[word] -= 1
                     break
     return holders
