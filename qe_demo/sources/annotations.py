@@ -7,7 +7,7 @@ from pathlib import Path
 
 from qe_demo.errors import UserError
 from qe_demo.sources.benchmarks import is_indexed_truth, read_indexed_truth, read_text_truth
-from qe_demo.sources.label_files import read_label_file
+from qe_demo.sources.label_files import label_readings, read_label_file
 from qe_demo.sources.labels import labels_from_folders
 from qe_demo.sources.names import NameIndex
 from qe_demo.sources.truth import Annotations
@@ -32,7 +32,7 @@ def read_annotations(
         return _respelled(read_text_truth(path), index, path)
     if is_indexed_truth(path):
         return _respelled(read_indexed_truth(path)[0], index, path)
-    return read_label_file(path, index, label_column)
+    return read_label_file(path, label_readings(path), index, label_column)
 
 
 def _respelled(annotations: Annotations, index: NameIndex, path: Path) -> Annotations:

@@ -25,7 +25,7 @@ TYPED_BLANKS = NO_CLASS | {"NA", "N/A", "n/a", "#N/A", "NAN", "None", "null", "N
 
 def label_columns(path: Path) -> list[str]:
     """What `label_column` can be for this file, as far as that shows without the items' names."""
-    tables = [Table.of(rows, NameIndex([])) for rows in _readings(path)]
+    tables = [Table.of(rows, NameIndex([])) for rows in label_readings(path)]
 
     def likelihood(table: Table) -> tuple[bool, bool, bool]:
         is_even = sum(all(column.cells) for column in table.columns) > 1
@@ -35,9 +35,11 @@ def label_columns(path: Path) -> list[str]:
     return [c.title for c in columns if not (c.holds_photos or c.is_saved_index)]
 
 
-def read_label_file(path: Path, index: NameIndex, label_column: str | None = None) -> Annotations:
+def read_label_file(
+    path: Path, readings: list[Rows], index: NameIndex, label_column: str | None = None
+) -> Annotations:
     """Names that the index lacks are kept as written, to be reported."""
-    tables = [Table.of(rows, index) for rows in _readings(path)]
+    tables = [Table.of(rows, index) for rows in readings]
     tables = [table for table in tables if len(table.columns) > 1] or tables
     # The reading that finds the most items, so that the delimiter need not be guessed.
     table = max(tables, key=lambda table: table.found, default=None)
@@ -59,8 +61,9 @@ def read_label_file(path: Path, index: NameIndex, label_column: str | None = Non
     return annotations_of(path, table, names, others, label_column)
 
 
-def _readings(path: Path) -> list[Rows]:
-    """CUB and NABirds keep paths and labels in two files, which share the photos' ids."""
+def label_readings(path: Path) -> list[Rows]:
+    """Each way in which the file could be a table."""
+    # CUB and NABirds keep paths and labels in two files, which share the photos' ids.
     paths, labels = path.with_name(CUB_PATHS), path.with_name(CUB_LABELS)
     if path not in (paths, labels) or not (paths.is_file() and labels.is_file()):
         return read_tables(path)

@@ -60,7 +60,9 @@ class NameIndex:
             return [self._exact[name]]
         if name.endswith(".0") and name[:-2] in self._exact:  # an id that was saved as a float
             return [self._exact[name[:-2]]]
-        path = folded(name).replace("\\", "/")
+        path = _as_path(name)
+        if _stem(path) not in self._stems:  # such as a label, which spares us the larger tables
+            return []
         whole, tails = self._loose
         for spelling in (path, _without_suffix(path)):
             # Only whole names may end a longer path: cats/1.jpg must never find dogs/1.jpg.
@@ -74,10 +76,14 @@ class NameIndex:
         return {name: position for position, name in enumerate(self.names)}
 
     @cached_property
+    def _stems(self) -> set[str]:
+        return {_stem(_as_path(name)) for name in self.names}
+
+    @cached_property
     def _loose(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
         whole, tails = defaultdict(list), defaultdict(list)
         for position, name in enumerate(self.names):
-            path = folded(name).replace("\\", "/")
+            path = _as_path(name)
             for spelling in {path, _without_suffix(path)}:
                 whole[spelling].append(position)
                 for tail in _tails(spelling):
@@ -93,6 +99,15 @@ def folded(text: str) -> str:
 def has_photo_suffix(name: str) -> bool:
     stem, _, suffix = name.rpartition(".")
     return bool(stem) and f".{suffix.lower()}" in SUFFIXES
+
+
+def _as_path(name: str) -> str:
+    return folded(name).replace("\\", "/")
+
+
+def _stem(path: str) -> str:
+    """The part that all spellings of a name share."""
+    return path.rpartition("/")[2].partition(".")[0]
 
 
 def _without_suffix(path: str) -> str:

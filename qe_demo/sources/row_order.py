@@ -24,15 +24,24 @@ def read_names(path: Path, counts: Collection[int], has_labels: bool = False) ->
     """A name on each line, or the names in a table. `counts` are how many there could be."""
     lines = read_lines(path) if is_plain_text(path) else []
     if len(lines) in counts and not has_labels and not all(map(_has_more_than_a_name, lines)):
-        # CUB's images.txt numbers its lines.
-        paths = [re.fullmatch(rf"{n} +(.+/.+)", line) for n, line in enumerate(lines, 1)]
-        return [match[1] for match in paths if match] if all(paths) else lines
-    table = table_of(path, counts)
+        return _without_line_numbers(lines)
+    table = table_of(path, read_tables(path), counts)
     if not table and lines:
         return lines  # whoever asked says that their count is wrong
     if table and (names := names_in(table) or (len(table.columns) == 1 and table.columns[0])):
         return names.cells
     raise UserError(f"{path} needs a column with a name of its own for each vector.")
+
+
+def _without_line_numbers(lines: list[str]) -> list[str]:
+    """CUB's images.txt has a number before each path."""
+    paths = []
+    for number, line in enumerate(lines, 1):
+        start, _, path = line.partition(" ")
+        if start != str(number) or "/" not in path:
+            return lines
+        paths.append(path.lstrip())
+    return paths
 
 
 def _has_more_than_a_name(line: str) -> bool:
@@ -41,9 +50,9 @@ def _has_more_than_a_name(line: str) -> bool:
     return "\t" in line or (has_photo_suffix(start) and not has_photo_suffix(line))
 
 
-def table_of(path: Path, counts: Collection[int]) -> Table | None:
+def table_of(path: Path, readings: list[Rows], counts: Collection[int]) -> Table | None:
     """The reading of the file that has a row for each vector, if there is one."""
-    return next((table for table in _readings(path) if len(table.lines) in counts), None)
+    return next((table for table in _tables(path, readings) if len(table.lines) in counts), None)
 
 
 def names_in(table: Table) -> Cells | None:
@@ -57,13 +66,14 @@ def names_in(table: Table) -> Cells | None:
 
 def has_names(table: Table, names: Sequence[str] | None) -> bool:
     """Whether its rows say whom they are about, and so need not be in the vectors' order."""
-    # Beside such names, 1, 2, 3, ... could be names too.
-    are_numbers = any(PurePath(name).stem.isdecimal() for name in names or ())
     most = len(table.lines) * (0.9 if len(table.columns) == 1 else 1 / 3)
 
     def is_names(column: Cells) -> bool:
         if column.counts_rows:
-            return are_numbers or (names is not None and not column.is_saved_index)
+            if names is None:
+                return False
+            # Beside numbers for names, even a saved index could be names.
+            return not column.is_saved_index or any(PurePath(n).stem.isdecimal() for n in names)
         if label_rank(column.heading or "") is not None:
             return False
         if any(map(has_photo_suffix, re.split(r"[\s,;|]", column.cells[-1]))):
@@ -87,9 +97,9 @@ def labels_in_row_order(
     return replace(annotations, remarks=[said, *annotations.remarks])
 
 
-def check_count(path: Path, count: int, names: Sequence[str] | None) -> None:
+def check_count(path: Path, readings: list[Rows], count: int, names: Sequence[str] | None) -> None:
     """Say so if the file has labels without names, but not as many as there are vectors."""
-    table = next(_readings(path), None)
+    table = next(_tables(path, readings), None)
     if table and table.columns and not has_names(table, names):
         raise UserError(
             f"{path} has {counted(len(table.lines), 'label')} and no names, "
@@ -97,11 +107,11 @@ def check_count(path: Path, count: int, names: Sequence[str] | None) -> None:
         )
 
 
-def _readings(path: Path) -> Iterator[Table]:
-    tables = read_tables(path)
+def _tables(path: Path, readings: list[Rows]) -> Iterator[Table]:
     if is_plain_text(path):
-        tables = [rows for rows in tables if _is_a_table(rows, path.suffix.lower() != ".txt")][:1]
-    for rows in tables:
+        is_meant_as_one = path.suffix.lower() != ".txt"
+        readings = [rows for rows in readings if _is_a_table(rows, is_meant_as_one)][:1]
+    for rows in readings:
         yield from (Table.of(rows, NO_NAMES, line) for line in _heading_lines(rows))
 
 

@@ -79,7 +79,7 @@ def _split(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     try:
         for row in reader:
             # A cell may hold line breaks, but a stray quotation mark must not swallow rows.
-            if any("\n" in cell for cell in row):
+            if reader.line_num > start or (row and "\n" in row[-1]):
                 list(parse(lines[start - 1 : reader.line_num], strict=True))
             yield start, row
             start = reader.line_num + 1

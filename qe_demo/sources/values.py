@@ -46,13 +46,13 @@ def as_numbers(values: Any, what: str) -> Array:
 
 def as_column(values: Any, what: str) -> list[Any]:
     """One plain value for each item, from a list or from an array with one row or column."""
-    if isinstance(values, list | tuple) and all(np.isscalar(v) or v is None for v in values):
+    if isinstance(values, list | tuple) and _are_single_values(values):
         return list(values)  # NumPy would turn mixed values into text, and large ids into floats
     array = as_array(values, what)
     if array.squeeze().ndim > 1:
         raise UserError(f"The {what} must be one for each item, not a table of {array.shape}.")
     cells = array.ravel().tolist()
-    if array.dtype == object and any(np.ndim(cell) for cell in cells):
+    if array.dtype == object and not _are_single_values(cells) and any(map(np.ndim, cells)):
         raise UserError(f"The {what} must be one for each item, but some items have a list.")
     return cells
 
@@ -109,7 +109,7 @@ def checked_names(names: Any, count: int, prefix: str = "") -> list[str]:
     cells = as_column(list(names) if _is_dict_view(names) else names, "names")
     if len(cells) != count:
         raise UserError(f"There are {len(cells)} names for {count} vectors.")
-    texts = [cell if type(cell) is str and cell.isascii() else cell_text(cell) for cell in cells]
+    texts = list(map(cell_text, cells))
     if "" in texts:
         raise UserError(f"Row {texts.index('')} (counting from 0) has no name.")
     if len(set(texts)) != count:
@@ -128,7 +128,14 @@ def row_names(values: Any) -> list[Any] | None:
 
 def cell_text(value: object) -> str:
     """Empty for a missing value."""
+    if type(value) is str and value.isascii():  # nearly every cell of a table with millions
+        return value
     return "" if is_missing(value) else as_text(value)
+
+
+def _are_single_values(values: Iterable[object]) -> bool:
+    one_of_each_type = {type(value): value for value in values}.values()
+    return all(np.isscalar(value) or value is None for value in one_of_each_type)
 
 
 def _is_dict_view(values: object) -> bool:

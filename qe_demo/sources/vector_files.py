@@ -15,8 +15,10 @@ from qe_demo.sources.benchmarks import is_indexed_truth, read_indexed_truth
 from qe_demo.sources.columns import NamedColumns
 from qe_demo.sources.formats.projector_files import starts_with_numbers
 from qe_demo.sources.formats.shards import files_in, is_shard
+from qe_demo.sources.label_files import label_readings, read_label_file
 from qe_demo.sources.label_tables import Table
-from qe_demo.sources.names import has_photo_suffix
+from qe_demo.sources.names import NameIndex, has_photo_suffix
+from qe_demo.sources.tables import Rows
 from qe_demo.sources.values import as_column, as_text
 from qe_demo.sources.vector_parts import Matrix, VectorFile
 from qe_demo.sources.vector_source import VectorSource
@@ -69,15 +71,15 @@ def read_vector_source(
     elif asking:
         query_names = asking.names()
 
-    in_order = None
+    in_order, readings = None, None
     if isinstance(truth, Path) and is_indexed_truth(truth):
         names, query_names = _benchmark_names(truth, items, asking, names, query_names)
     elif isinstance(truth, Path) and not truth.is_dir():
-        in_order, names = _in_row_order(truth, items, names)
+        readings = label_readings(truth)
+        in_order, names = _in_row_order(truth, readings, items, names)
     if truth and names is None and not in_order:
-        is_a_table = isinstance(truth, Path) and truth.is_file() and not is_indexed_truth(truth)
         hint = " That can be the same table, if its rows are in the vectors' order."
-        raise UserError(f"{BY_NAME}: give --names.{hint if is_a_table else ''}")
+        raise UserError(f"{BY_NAME}: give --names.{hint if readings else ''}")
     if in_order and asking:
         raise UserError(f"{truth} has no names, so it cannot give the queries their labels.")
     if truth and asking and query_names is None:
@@ -93,7 +95,10 @@ def read_vector_source(
         )
     elif truth:
         known = [*dict.fromkeys([*read.names, *read.queries])]
-        read = read.judged_by(read_annotations(truth, known, label_column, level))
+        if isinstance(truth, Path) and readings:  # a large table is read only once
+            read = read.judged_by(read_label_file(truth, readings, NameIndex(known), label_column))
+        else:
+            read = read.judged_by(read_annotations(truth, known, label_column, level))
     columns, pictures = NamedColumns(read.names, items.columns(labels_key)), items.pictures()
     remarks = file.remarks() + (asking.file.remarks() if asking and queries_file else [])
     return replace(read, remarks=remarks, columns=columns, pictures=pictures)
@@ -150,13 +155,15 @@ def _benchmark_names(
     return names, query_names
 
 
-def _in_row_order(truth: Path, items: Matrix, names: Any) -> tuple[Table | None, Any]:
+def _in_row_order(
+    truth: Path, readings: list[Rows], items: Matrix, names: Any
+) -> tuple[Table | None, Any]:
     """The label table, if it goes by the vectors' order; and the names, which it may bring."""
     counts = items.counts if names is None else [_count(names)]
     listed = None if names is None else [*map(as_text, as_column(names, "names"))]
-    table = row_order.table_of(truth, counts)
+    table = row_order.table_of(truth, readings, counts)
     if not table:
-        row_order.check_count(truth, counts[0], listed)
+        row_order.check_count(truth, readings, counts[0], listed)
         return None, names
     is_the_projectors = truth.suffix.lower() == ".tsv" and (
         "meta" in truth.stem.lower() or items.file.path.suffix.lower() == ".tsv"
