@@ -14,6 +14,7 @@ from visiting import MARKUP, first_tile, section
 import qe_demo
 from qe_demo import Collection
 from qe_demo.publishing import site as site_module
+from qe_demo.views.plotly_script import plotly_script
 
 pytest_plugins = ["visiting"]
 
@@ -129,6 +130,19 @@ def test_an_explanation_as_one_page_needs_nothing_else(open_page, bundled, tmp_p
     expect(first_tile(page, "With expansion")).to_have_attribute(
         "data-name", explanation.after.items[0].name
     )
+
+
+def test_a_quarter_of_plotly_draws_every_kind_of_trace(browser):
+    assert len(plotly_script()) < 1_500_000
+    kinds = ["scatter", "bar", "heatmap"]
+    with browser.new_page() as page:
+        page.add_script_tag(content=plotly_script().decode())
+        drawn = page.evaluate(
+            """kinds => Plotly.react(document.body, kinds.map((type) => ({ type })))
+                .then((node) => node._fullData.map(({ type }) => type))""",
+            kinds,
+        )
+    assert drawn == kinds
 
 
 def test_the_app_saves_explores_figures_and_any_chart(visit):

@@ -1,10 +1,17 @@
-"""Plotly's script, as the browser gets it."""
+"""Plotly's script, as the browser gets it: a quarter of the bundle in the Python package."""
 
+import re
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-FACTORY_START, FACTORY_END = b"this, () => {", b"}));"
+# The bundle defines one module after another, each after those that it needs. The module that
+# offers heat maps follows that of bars, and the last one of all registers every kind of trace.
+BARS = b'moduleType:"trace",name:"bar"'
+HEAT_MAPS = re.compile(rb'moduleType:"trace",name:"heatmap"[^;]*;var ([\w$]+)=[^;]*;[^;]*\}\);')
+REGISTRATION = re.compile(
+    rb"(var [\w$]+=[^;]*;[\w$]+\.register\(\[)([\w$(),]+)(\]\);.*)", re.DOTALL
+)
 
 
 @cache
@@ -12,20 +19,18 @@ def plotly_script() -> bytes:
     package = find_spec("plotly")  # importing it would take longer
     assert package and package.origin
     bundle = Path(package.origin).with_name("package_data") / "plotly.min.js"
-    return _without_stack_traces(_parsed_once(bundle.read_bytes().rstrip()))
+    return _up_to_heat_maps(bundle.read_bytes())
 
 
-def _parsed_once(script: bytes) -> bytes:
-    """Browsers skim a function and parse it again when it is called, unless it is in brackets.
-
-    All of Plotly is one function, so this saves 0.15 s. A bundle of another shape stays as it is.
-    """
-    if FACTORY_START not in script[:1000] or not script.endswith(FACTORY_END):
-        return script
-    return script.replace(FACTORY_START, b"this, (() => {", 1).removesuffix(FACTORY_END) + b"})));"
-
-
-def _without_stack_traces(script: bytes) -> bytes:
-    """Plotly makes an Error as it loads. With a debugger attached, its trace takes 0.4 s."""
-    before = b"var usualTraceLimit = Error.stackTraceLimit; Error.stackTraceLimit = undefined;"
-    return b"\n".join([before, script, b";Error.stackTraceLimit = usualTraceLimit;"])
+def _up_to_heat_maps(bundle: bytes) -> bytes:
+    """Our figures have only scatters, bars and heat maps. A bundle of another shape stays whole."""
+    heat_maps = HEAT_MAPS.search(bundle)
+    registration = REGISTRATION.search(bundle, bundle.rfind(b".register([") - 100)
+    if not (heat_maps and registration and BARS in bundle[: heat_maps.start()]):
+        return bundle
+    opening, listed, ending = registration.groups()
+    modules, last_needed = listed.split(b","), heat_maps[1] + b"()"
+    if last_needed not in modules:
+        return bundle
+    needed = modules[: modules.index(last_needed) + 1]
+    return bundle[: heat_maps.end()] + opening + b",".join(needed) + ending
