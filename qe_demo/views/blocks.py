@@ -18,6 +18,7 @@ WEB = Path(__file__).with_name("web")
 Block = dict[str, Any]
 Link = dict[str, object]  # a change to the URL; None removes a parameter
 
+PICTURE = re.compile(r'"(?<=[:,\[]")(data:image/\w+;base64,[^"]*)"(?!:)')  # as a value in JSON
 TERMS = {
     "AP": "Average precision: 100 if every relevant image comes before all the others, and less "
     "the further down they are.",
@@ -71,12 +72,14 @@ def packed(blocks: Any) -> tuple[str, dict[str, str]]:
     pictures: dict[str, str] = {}
 
     def keyed(match: re.Match[str]) -> str:
+        if "\\" in match[1]:  # a text that only starts like a picture
+            return match[0]
         key = f"{zlib.crc32(match[1].encode()):08x}{len(match[1]):x}"
         pictures[key] = match[1]
         return f'{{"$picture":"{key}"}}'
 
     spelt = json.dumps(blocks, separators=(",", ":"), allow_nan=False)
-    return re.sub(r'(?<=[:,\[])"(data:image/\w+;base64,[^"\\]*)"(?!:)', keyed, spelt), pictures
+    return PICTURE.sub(keyed, spelt), pictures
 
 
 @cache

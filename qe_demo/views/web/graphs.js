@@ -43,7 +43,8 @@ function letZoom(view, stage) {
     [x, y] = [x + move.clientX - last.clientX, y + move.clientY - last.clientY];
     place();
   };
-  new ResizeObserver(place).observe(view);
+  const observer = new ResizeObserver(place);
+  for (const box of [view, stage]) observer.observe(box);
   return zoomBy;
 }
 
@@ -116,7 +117,7 @@ UPDATES.graph = (node, block, send) => {
     return plot(figure, { ...block.figure, layout }, { staticPlot: true });
   };
   node.steps = block.steps;
-  zoomBy(0);
+  if (stage.parentElement.matches(".zoomed")) zoomBy(0); // it makes the browser lay the page out
   plot(figure, block.figure, { staticPlot: true });
   return node;
 };
