@@ -7,4 +7,4 @@ import streamlit as st
 from qe_demo.ui import server
 
 server.prepare(sys.argv[1:])
-app = st.App(server.show, routes=server.routes())
+app = st.App(server.show, lifespan=server.lifespan, routes=server.routes())

@@ -1,6 +1,7 @@
 """Every page on every kind of collection, without a browser."""
 
 import json
+import subprocess
 import sys
 from itertools import combinations
 
@@ -14,7 +15,8 @@ from qe_demo import Collection
 from qe_demo.figures.graph_layout import GraphLayout
 from qe_demo.places import BUNDLED
 from qe_demo.rerank.methods import METHODS, choose
-from qe_demo.ui import hosts, jobs
+from qe_demo.ui import hosts, jobs, warm_up
+from qe_demo.views.blocks import packed
 
 
 def script(name):
@@ -132,6 +134,32 @@ def test_the_url_holds_settings_page_and_feedback(visit, bundled):
     result = bundled.search("college_2", m=25, b=-1.0, affinity="gaussian", wrong=[41])
     tiles = gallery(app, "With expansion and your marks")["tiles"]
     assert [tile["name"] for tile in tiles] == [bundled.names[item] for item in result.ids[12:24]]
+
+
+def test_the_first_screen_is_worked_out_before_the_first_visit(
+    visit, vectors, tmp_path, monkeypatch
+):
+    vectors.save(tmp_path / "c")
+    monkeypatch.setattr(hosts, "options", hosts.Options((tmp_path / "c",)))
+    warm_up.first_screen()
+    with monkeypatch.context() as patch:
+        patch.delattr(Collection, "explain")
+        opening = visit("explore", tmp_path / "c")
+    searched = visit("explore", tmp_path / "c", page=1)
+    assert texts(opening) == texts(searched)
+    assert gallery(opening, "With expansion") == gallery(searched, "With expansion")
+
+
+def test_the_app_starts_without_plotlys_python_half():
+    program = "import sys, qe_demo.ui.launch; assert 'plotly' not in sys.modules; import plotly"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_name_that_looks_like_a_picture_survives_packing():
+    picture, name = "data:image/png;base64,AAAA", 'data:image/png;base64,"\\'
+    spelt, pictures = packed([picture, name, picture])
+    [key] = pictures
+    assert json.loads(spelt) == [{"$picture": key}, name, {"$picture": key}]
 
 
 def test_nonsense_in_the_url_falls_back(visit):

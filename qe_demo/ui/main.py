@@ -30,7 +30,7 @@ def main() -> None:
             current.run()
     except UserError as error:
         st.error(drawing.plain(hosts.fit_to_show(error)))
-    warm_up.start()
+    warm_up.start_compiling()
 
 
 def _page(name: str) -> Callable[[], None]:

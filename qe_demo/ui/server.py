@@ -5,16 +5,18 @@ import socket
 import sys
 import threading
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from starlette.formparsers import MultiPartParser
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from streamlit import cli_util, config, net_util
+from streamlit import cli_util, config, env_util, net_util
 
 from qe_demo.places import collection_at
 from qe_demo.ui import hosts
@@ -28,15 +30,19 @@ def prepare(arguments: Sequence[str]) -> None:
     # By default OpenBLAS's idle threads spin for 0.1 s after each use, on the browser's cores.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     hosts.options = _parse(arguments)
-    address = config.get_option("server.address") or "0.0.0.0"
-    is_private = hosts.is_loopback(address) and not hosts.options.shared
-    if is_private:
-        refuse_foreign_names(address)
+    if _is_private():
+        refuse_foreign_names(_address())
     MultiPartParser.spool_max_size = 0  # never; by default an upload over 1 MB goes to a file
     # Or a connection from another site would make Streamlit ask the internet for our address.
     net_util.get_external_ip = net_util.get_internal_ip = cache(lambda: None)
     sys.setswitchinterval(0.0005)  # or a busy page would starve the thread that serves files
-    threading.Thread(target=_greet, args=[address, is_private], daemon=True).start()
+    _skip_needless_searches()
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    threading.Thread(target=_greet, daemon=True).start()
+    yield
 
 
 def offer_methods(texts: Sequence[str]) -> None:
@@ -85,16 +91,34 @@ def _parse(arguments: Sequence[str]) -> hosts.Options:
     return hosts.Options(folders, parsed.shared)
 
 
-def _greet(address: str, is_private: bool) -> None:
-    """Import the home page while the browser loads, and then say where it is."""
+def _skip_needless_searches() -> None:
+    """Streamlit reads each installed package for components, and each loaded module for a REPL."""
+    env_util.is_repl = lambda: False
+    with suppress(ImportError):  # if Streamlit moves this module, the start is only slower
+        scanner: Any = import_module("streamlit.components.v2.manifest_scanner")
+        scanner.scan_component_manifests = list
+
+
+def _address() -> str:
+    return config.get_option("server.address") or "0.0.0.0"
+
+
+def _is_private() -> bool:
+    return hosts.is_loopback(_address()) and not hosts.options.shared
+
+
+def _greet() -> None:
+    """Say where the app is, and get its first screen ready while the browser loads."""
+    address = _address()
     is_everywhere = address in EVERY_INTERFACE
     if not config.get_option("server.headless"):
         cli_util.open_browser(_url("localhost" if is_everywhere else address))
     import_module("qe_demo.ui.main")
     import_module("qe_demo.ui.explore.page")
     url = _url(socket.gethostname() if is_everywhere else address)
-    audience = "" if is_private else ", for anyone who can reach it"
+    audience = "" if _is_private() else ", for anyone who can reach it"
     print(f"qe-demo is at {url}{audience}. Ctrl-C stops it.", flush=True)
+    import_module("qe_demo.ui.warm_up").first_screen()
 
 
 def _url(name: str) -> str:

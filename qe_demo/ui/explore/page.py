@@ -8,10 +8,11 @@ from qe_demo.collection.collection import Collection
 from qe_demo.errors import UserError
 from qe_demo.explain.explanation import Explanation
 from qe_demo.figures.graph_layout import GraphLayout
+from qe_demo.rerank.method import Method
 from qe_demo.sources.queries import ItemQuery, PhotoQuery, Query
 from qe_demo.ui import drawing, hosts, query_choice, query_strip, url
 from qe_demo.ui.catalogue import choose_collection
-from qe_demo.ui.explore import controls, filtering, other_queries
+from qe_demo.ui.explore import controls, filtering, opening, other_queries
 from qe_demo.ui.photos import picture_of
 from qe_demo.ui.visitor import remembered
 from qe_demo.views import blocks, explore, links, tiles
@@ -35,28 +36,38 @@ def show() -> None:
     with strip:
         query_strip.show(collection, method)
     query = query_choice.query_in_url(collection, query_strip.opening_query(collection))
-    right, wrong = query_choice.marks_in_url(collection) if method.takes_feedback else ([], [])
     try:
-        with toolbar, st.spinner("Describing"):  # it shows only while a model loads
-            stage = query_choice.first_stage(collection, query)
+        with toolbar, st.spinner("Searching"):  # it shows only while a model loads
+            if st.query_params.keys() <= {"collection"}:
+                search = opening.search(collection, method)
+            else:
+                search = _search_in_url(collection, query, method, conditions)
     except UserError as error:  # nothing to match, or too many words
         _show_the_query_alone(collection, query, hosts.fit_to_show(error))
         return
+    explanation = search.explanation
+    live = _live(collection, query, explanation, search.has_matches)
+    page = explore.page(explanation, search.layout, live, url.get("list"))
+    drawing.show("explore", *page, follow=_follow)
+    with toolbar:
+        controls.take_away(collection, query, explanation, conditions)
+
+
+def _search_in_url(
+    collection: Collection, query: Query, method: Method, conditions: filtering.Conditions
+) -> opening.Search:
+    right, wrong = query_choice.marks_in_url(collection) if method.takes_feedback else ([], [])
+    stage = query_choice.first_stage(collection, query)
     view = query_choice.view_in_url(collection, explore.PAGE_SIZE)
     allowed = collection.where(conditions) if conditions else None
     explanation = collection.explain(
         query, method, allowed=allowed, right=right, wrong=wrong, view=view, stage=stage
     )
-
     layout = None
     if graphs := explanation.graphs:
-        search = collection, query, method, right, wrong, graphs.round, conditions
-        layout = remembered("laid out", search, lambda: GraphLayout.of(graphs))
-    live = _live(collection, query, explanation, stage.has_features)
-    page = explore.page(explanation, layout, live, url.get("list"))
-    drawing.show("explore", *page, follow=_follow)
-    with toolbar:
-        controls.take_away(collection, query, explanation, conditions)
+        asked = collection, query, method, right, wrong, graphs.round, conditions
+        layout = remembered("laid out", asked, lambda: GraphLayout.of(graphs))
+    return opening.Search(explanation, layout, stage.has_features)
 
 
 def _follow(real_photos: bool = False, **go: Any) -> None:
