@@ -49,7 +49,15 @@ def test_a_photo_without_texture_has_no_related_items(photo_folder, tmp_path):
     shutil.rmtree(photo_folder / "college")
     Image.new("L", (200, 200), 128).save(photo_folder / "notre_dame" / "grey.png")
     album = qe_demo.index(photo_folder, tmp_path / "album")
-    related.write_related(album, tmp_path / "r.csv", None, 2)
+    searched = []
+
+    class Noting(qe_demo.Method):
+        def rerank(self, stage):
+            searched.append(stage.item)
+            return stage.first
+
+    related.write_related(album, tmp_path / "r.csv", Noting(), 2)
+    assert len(searched) == len(set(searched)) == 6
     assert set(album.names) - set(pd.read_csv(tmp_path / "r.csv")["item"]) == {
         "notre_dame/grey.png"
     }

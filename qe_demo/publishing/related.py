@@ -11,6 +11,7 @@ from qe_demo.errors import NothingToMatchError, UserError
 from qe_demo.evaluation.sheets import inert_cells
 from qe_demo.progress import track
 from qe_demo.rerank.method import Method, Result, checked_top
+from qe_demo.search.threads import in_parallel
 
 HEADINGS = ("item", "rank", "related", "score")
 BLOCK_ITEMS, BLOCK_ROWS = 2048, 200_000  # the most that are held at a time
@@ -53,13 +54,18 @@ def _blocks(collection: Collection, method: str | Method | None, top: int) -> It
 
 def _results(
     collection: Collection, items: range, method: str | Method | None, top: int
-) -> list[tuple[int, Result]]:
-    """A photo that has nothing to match has no related items."""
-    try:
-        return list(zip(items, collection.search_batch(items, method, top), strict=True))
-    except NothingToMatchError:
-        halves = (items[: len(items) // 2], items[len(items) // 2 :]) if len(items) > 1 else ()
-        return [pair for half in halves for pair in _results(collection, half, method, top)]
+) -> Iterable[tuple[int, Result]]:
+    """A photo without features has no related items. It would fail a batch, so each goes alone."""
+    if not collection.index.has_local_features:
+        return zip(items, collection.search_batch(items, method, top), strict=True)
+
+    def searched(item: int) -> tuple[int, Result] | None:
+        try:
+            return item, collection.search(item, method, top)
+        except NothingToMatchError:
+            return None
+
+    return filter(None, in_parallel(searched, items))
 
 
 def _write_csv(path: Path, blocks: Iterable[list[Row]]) -> None:
