@@ -130,6 +130,7 @@ UNLABELLED = {
         [*map(str, range(24, 0, -1))],
     ),
     "projector.tsv": (lambda p: np.savetxt(p, ROWS, delimiter="\t", newline="\t\r\n"), NUMBERS),
+    "signed.tsv": (lambda p: np.savetxt(p, ROWS, '"%+.8E" ', "\t"), NUMBERS),
     "pandas.tsv": (lambda p: pd.DataFrame(ROWS).to_csv(p, sep="\t"), NUMBERS),
     "named.tsv": (lambda p: pd.DataFrame(ROWS, NAMES).to_csv(p, sep="\t", header=False), NAMES),
     "ids.tsv": (
@@ -275,8 +276,16 @@ FAULTS = {
     ),
     "sparse.mat": (lambda p: savemat(p, {"fea": csc_array(ROWS), "gnd": LABELS}), "fea .* else"),
     "packed.faiss": (write_packed_faiss, "only a flat index"),
-    "short.tsv": (lambda p: Path(p).write_text("1.5\t2\t3\n4\t5\n"), "row 1 .* has 2 cells"),
-    "dirty.tsv": (lambda p: Path(p).write_text("n/a\t1\t2\n.5\t3\t4\n.2\t5\t6"), "row 0 .*n/a"),
+    "short.tsv": (lambda p: Path(p).write_text("1.5\t2\t3\n4\t5\n"), "line 2 has 2 cells"),
+    "dirty.tsv": (
+        lambda p: Path(p).write_text("n/a\t1\t2\n.5\t3\t4\n.2\t5\t6"),
+        "line 1: 'n/a' is not a",
+    ),
+    "commas.tsv": (lambda p: Path(p).write_text("a b,1,2\nc,3,4\nd,5,6"), "with tabs between"),
+    "late.tsv": (
+        lambda p: Path(p).write_text("name\tx\ty\n\na\t1\t2\nb\t3\t4,5\nc\t6\t7"),
+        "line 4: '4,5' is not a number",
+    ),
     "pointer.h5": (lambda p: Path(p).write_text("version https://git-lfs.github.com"), "lfs pull"),
 }
 
