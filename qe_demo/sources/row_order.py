@@ -13,7 +13,7 @@ from qe_demo.sources.headings import heads_names, is_known, label_rank
 from qe_demo.sources.label_files import annotations_of
 from qe_demo.sources.label_tables import NO_HEADING, TITLE_LINES, Cells, Table, heading_line
 from qe_demo.sources.names import NameIndex, has_photo_suffix
-from qe_demo.sources.tables import Rows, is_plain_text, read_tables
+from qe_demo.sources.tables import Rows, is_plain_text, read_tables, unquoted
 from qe_demo.sources.truth import Annotations
 from qe_demo.wording import counted
 
@@ -24,7 +24,7 @@ def read_names(path: Path, counts: Collection[int], has_labels: bool = False) ->
     """A name on each line, or the names in a table. `counts` are how many there could be."""
     lines = read_lines(path) if is_plain_text(path) else []
     if len(lines) in counts and not has_labels and not all(map(_has_more_than_a_name, lines)):
-        return _without_line_numbers(lines)
+        return _without_line_numbers(list(map(unquoted, lines)))
     table = table_of(path, read_tables(path), counts)
     if not table and lines:
         return lines  # whoever asked says that their count is wrong
@@ -145,9 +145,11 @@ def _heading_lines(rows: Rows) -> list[int]:
         guess = heading_line(rows, NO_NAMES)
         return [guess, line] if guess == NO_HEADING and _stands_out(first, rows) else [guess]
     counts = Counter(row[0] for row in rows.values())
+    top = body[:TITLE_LINES]
+    below_a_title = [later for later, [cell] in top if is_known(cell) and counts[cell] == 1][:1]
     if counts[first[0]] > 1 or first[0].lstrip("-").isdecimal():
         # pandas heads a nameless series 0.
         is_pandas = first == ["0"] and body and not body[0][1][0].isdecimal()
-        return [line if is_pandas else NO_HEADING]
+        return [line if is_pandas else NO_HEADING, *below_a_title]
     is_alone = sum(count == 1 for count in counts.values()) == 1
-    return [line] if is_known(first[0]) or is_alone else [NO_HEADING, line]
+    return ([line] if is_known(first[0]) or is_alone else [NO_HEADING, line]) + below_a_title

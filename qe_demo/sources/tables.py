@@ -69,7 +69,7 @@ def _text_tables(path: Path) -> list[Rows]:
     if not any(all(delimiter in line for line in lines.values()) for delimiter in DELIMITERS):
         with suppress(ValueError, csv.Error):
             tables += _spaced_tables(text)
-        tables.append(_rows((n, [_unquoted(line.strip())]) for n, line in lines.items()))
+        tables.append(_rows((n, [unquoted(line.strip())]) for n, line in lines.items()))
     return tables
 
 
@@ -107,7 +107,7 @@ def _spaced_tables(text: str) -> list[Rows]:
     return [_rows((n, cut(words, *way)) for n, words in lines.items()) for way in ways]
 
 
-def _unquoted(line: str) -> str:
+def unquoted(line: str) -> str:
     is_quoted = len(line) > 1 and line[0] == line[-1] == '"'
     return line[1:-1].replace('""', '"') if is_quoted else line
 

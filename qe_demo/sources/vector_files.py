@@ -15,6 +15,7 @@ from qe_demo.sources.benchmarks import is_indexed_truth, read_indexed_truth
 from qe_demo.sources.columns import NamedColumns
 from qe_demo.sources.formats.projector_files import starts_with_numbers
 from qe_demo.sources.formats.shards import files_in, is_shard
+from qe_demo.sources.headings import is_known
 from qe_demo.sources.label_files import label_readings, read_label_file
 from qe_demo.sources.label_tables import Table
 from qe_demo.sources.names import NameIndex, has_photo_suffix
@@ -159,6 +160,8 @@ def _in_row_order(
     truth: Path, readings: list[Rows], items: Matrix, names: Any
 ) -> tuple[Table | None, Any]:
     """The label table, if it goes by the vectors' order; and the names, which it may bring."""
+    if all(_has_only_headings(rows) for rows in readings):
+        raise UserError(f"{truth} holds no labels: it is empty, or has only headings.")
     counts = items.counts if names is None else [_count(names)]
     listed = None if names is None else [*map(as_text, as_column(names, "names"))]
     table = row_order.table_of(truth, readings, counts)
@@ -172,6 +175,10 @@ def _in_row_order(
         named = row_order.names_in(table)
         return table, named and named.cells
     return None if row_order.has_names(table, listed) else table, names
+
+
+def _has_only_headings(rows: Rows) -> bool:
+    return len(rows) == 1 and all(any(map(is_known, row)) for row in rows.values())
 
 
 def _in_rows(
