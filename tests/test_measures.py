@@ -106,6 +106,13 @@ def test_places_within_a_radius_that_an_update_keeps(tmp_path):
     assert evaluate(updated, []).rows["baseline"].per_query == {"a": 100, "b": 0, "c": 100}
 
 
+def test_degrees_may_have_decimal_commas_or_be_missing(tmp_path):
+    table = "name;lat;lon\na;51,75;-1\nb;51,7502;-1\nc;NA;NA\nd;51,76;-1\n"
+    collection = indexed(tmp_path, on_a_circle(0, 30, 10, 80), table)
+    assert collection.truth.items_with_a_match.tolist() == [0, 1]
+    assert any("no coordinates" in note for note in collection.notes)
+
+
 def test_places_with_separate_queries():
     collection = Collection.from_vectors(
         on_a_circle(5, 20, 50),

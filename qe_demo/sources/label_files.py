@@ -12,7 +12,7 @@ from qe_demo.sources.columns import LABEL, Column, NamedColumns
 from qe_demo.sources.files import read_lines
 from qe_demo.sources.headings import NO_COLUMN, heads_labels, heads_names, label_rank
 from qe_demo.sources.label_tables import Cells, Table
-from qe_demo.sources.labels import NO_CLASS, check_one_each, label_annotations
+from qe_demo.sources.labels import MINUS_ONE, NO_CLASS, check_one_each, label_annotations
 from qe_demo.sources.names import NameIndex, folded
 from qe_demo.sources.tables import Rows, is_typed_by_hand, read_tables
 from qe_demo.sources.truth import Annotations
@@ -21,6 +21,7 @@ from qe_demo.wording import some
 
 CUB_PATHS, CUB_LABELS = "images.txt", "image_class_labels.txt"
 TYPED_BLANKS = NO_CLASS | {"NA", "N/A", "n/a", "#N/A", "NAN", "None", "null", "NULL"}
+NO_NUMBER = TYPED_BLANKS.difference(MINUS_ONE)
 
 
 def label_columns(path: Path) -> list[str]:
@@ -154,7 +155,7 @@ def _places(path: Path, lines: list[int], names: Cells, others: list[Cells]) -> 
         return None
     points: dict[str, list[float]] = {}
     for line, name, *cells in zip(lines, names.cells, first.cells, second.cells, strict=True):
-        if name and any(cells):
+        if name and any(cell and cell not in NO_NUMBER for cell in cells):
             try:
                 point = sighting_input.point(cells, axes is sighting_input.GEOGRAPHIC)
             except ValueError as error:

@@ -64,8 +64,10 @@ def position_of(words: set[str], headings: Iterable[str | None]) -> int | None:
 
 def point(cells: Sequence[str], is_geographic: bool) -> list[float]:
     """In metres. Raises ValueError, with what is wrong."""
+    # Degrees have no thousands, so a comma in them can only be a decimal one.
+    plain = str.maketrans({"−": "-", ",": "." if is_geographic else ","})
     try:
-        first, second = (float(cell.replace("−", "-")) for cell in cells)
+        first, second = (float(cell.translate(plain)) for cell in cells)
     except ValueError:
         first = second = math.nan
     if not math.isfinite(first + second):
