@@ -1,6 +1,7 @@
 """Many queries at once: `search_batch`, and the table of related items."""
 
 import shutil
+import threading
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from PIL import Image
 
 import qe_demo
 from qe_demo import Collection, UserError
+from qe_demo.evaluation import scoring
 from qe_demo.evaluation.scoring import QuerySet
 from qe_demo.publishing import related
 from qe_demo.rerank.methods import choose
@@ -73,12 +75,39 @@ def test_a_file_is_neither_written_over_nor_left_half_done(vectors, tmp_path):
 
 
 def test_methods_scored_one_after_another_share_the_first_stage(vectors, monkeypatch):
-    searched, search = [], vectors.first_stage
-    monkeypatch.setattr(vectors, "first_stage", lambda q: searched.append(q) or search(q))
+    searched, search = [], scoring.first_stages
+
+    def noted(contents, queries, depth):
+        searched.extend(queries)
+        return search(contents, queries, depth)
+
+    monkeypatch.setattr(scoring, "first_stages", noted)
     queries = QuerySet.of(vectors, 5)
     for method in ("aqe", "gnn"):
         queries.score([choose(method)])
     assert searched == queries.queries
+
+
+def test_a_report_ranks_each_query_as_a_lone_search_does(vectors, monkeypatch):
+    monkeypatch.setattr(scoring, "KEPT_STAGES", 17)
+    queries = QuerySet.of(vectors, 40)
+    for method in map(choose, ("baseline", "mutual-rank")):
+        [scores] = queries.score([method])
+        for query, ids in zip(queries.queries, scores.rankings, strict=True):
+            assert ids.tolist() == vectors.search(query, method, None).ids[: len(ids)].tolist()
+
+
+def test_a_users_method_stays_in_the_callers_thread(vectors):
+    threads = set()
+
+    class Noting(qe_demo.Method):
+        def rerank(self, stage):
+            threads.add(threading.current_thread())
+            return stage.first
+
+    vectors.search_batch(range(20), Noting())
+    QuerySet.of(vectors, 20).score([Noting()])
+    assert threads == {threading.current_thread()}
 
 
 def test_peers_that_read_only_vectors_build_no_table():

@@ -25,14 +25,21 @@ def first_stage(contents: Contents, query: Query, depth: int | None) -> FirstSta
 
 def first_stages(
     contents: Contents, queries: Sequence[Query], depth: int | None
-) -> list[FirstStage]:
-    """The same as `first_stage` gives for each. Vectors are searched for together."""
-    stages, index = [_unsearched(contents, query) for query in queries], contents.index
-    if not (isinstance(index, DenseIndex) and all(stage.index is index for stage in stages)):
-        return [stage.searched(depth) for stage in stages]
-    vectors = [cast(Array, stage.descriptor) for stage in stages]
-    rankings = index.search_each(vectors, depth and depth + 1)
-    return [stage.having_found(found, depth) for stage, found in zip(stages, rankings, strict=True)]
+) -> list[FirstStage | None]:
+    """`first_stage` for each, or None if it has nothing to match. Vectors are searched together."""
+    index, stages = contents.index, [_if_matchable(contents, query) for query in queries]
+    vectors = [cast(Array, stage.descriptor) for stage in stages if stage and stage.index is index]
+    if not (isinstance(index, DenseIndex) and vectors and len(vectors) == len(stages)):
+        return [stage and stage.searched(depth) for stage in stages]
+    rankings = zip(stages, index.search_each(vectors, depth and depth + 1), strict=True)
+    return [stage and stage.having_found(found, depth) for stage, found in rankings]
+
+
+def _if_matchable(contents: Contents, query: Query) -> FirstStage | None:
+    try:
+        return _unsearched(contents, query)
+    except NothingToMatchError:
+        return None
 
 
 def _unsearched(contents: Contents, query: Query) -> FirstStage:

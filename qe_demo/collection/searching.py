@@ -9,10 +9,10 @@ import numpy as np
 
 from qe_demo.arrays import Array
 from qe_demo.collection.encoding import first_stage, first_stages
-from qe_demo.errors import UserError
+from qe_demo.errors import NothingToMatchError, UserError
 from qe_demo.rerank.method import FirstStage, Method, Ranking, Result
 from qe_demo.rerank.rounds import Round
-from qe_demo.search.threads import CORES, in_parallel
+from qe_demo.search.threads import CORES, first_alone
 from qe_demo.sources.queries import ItemQuery, Query
 from qe_demo.storage.contents import Contents
 
@@ -35,14 +35,22 @@ class Searcher:
 
     def results(self, queries: Sequence[Query]) -> Iterator[Result]:
         """In order, a block at a time on every core."""
-        size = min(BLOCK, max(len(queries) // (2 * CORES), 1))
-        if not self.top:  # a block of whole rankings would be large
-            size = 1
-        blocks = (queries[start : start + size] for start in range(0, len(queries), size))
-        return chain.from_iterable(in_parallel(self._block, blocks))
+        size = (
+            min(BLOCK, len(queries) // (2 * CORES) + 1) if self.top else 1
+        )  # whole rankings are large
+        rest = (queries[start : start + size] for start in range(1, len(queries), size))
+        blocks = first_alone(self._block, [queries[:1], *rest], self.method.is_thread_safe)
+        return chain.from_iterable(blocks)
 
     def _block(self, queries: Sequence[Query]) -> list[Result]:
-        return list(map(self._result, queries, first_stages(self.contents, queries, self._depth)))
+        results = []
+        for query, stage in zip(
+            queries, first_stages(self.contents, queries, self._depth), strict=True
+        ):
+            if stage is None:
+                raise NothingToMatchError
+            results.append(self._result(query, stage))
+        return results
 
     def _result(self, query: Query, stage: FirstStage) -> Result:
         ids, scores = self._ranking(self._marked(stage))

@@ -28,6 +28,10 @@ class ByQuery:
     methods: Mapping[Query, Method]
     otherwise: Method = field(default_factory=Listed)
 
+    @property
+    def is_thread_safe(self) -> bool:
+        return all(each.is_thread_safe for each in (*self.methods.values(), self.otherwise))
+
 
 Contender = Method | ByQuery
 

@@ -1,10 +1,11 @@
 """Scoring methods on a collection's queries, one query at a time."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from time import perf_counter
 from typing import NamedTuple, TypeVar
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from qe_demo.arrays import Array
 from qe_demo.collection.collection import Collection
+from qe_demo.collection.encoding import first_stages
 from qe_demo.errors import NothingToMatchError, UserError
 from qe_demo.evaluation.contenders import Contender, Listed, method_for
 from qe_demo.evaluation.trec_input import Qrels
@@ -21,11 +23,13 @@ from qe_demo.progress import track
 from qe_demo.rerank.method import FirstStage, Method
 from qe_demo.rerank.methods import name_of
 from qe_demo.rerank.sharing import shared, sharing
+from qe_demo.search.threads import AT_ONCE, first_alone, in_parallel
 from qe_demo.sources.queries import ItemQuery, StoredQuery
 
 KEPT_RESULTS = 1000
 TIMED_QUERIES, TIMED_PASSES, TIMING_SECONDS = 11, 4, 0.1
 KEPT_STAGES, KEPT_PLACES = 200, 2 * 10**6
+BLOCK = 12  # queries that share a pass over the vectors
 MAX_RANKED = 10**8  # queries x items that are ranked without being asked to
 MAP = metric_named("map")
 T = TypeVar("T")
@@ -148,29 +152,34 @@ class QuerySet:
         self, contenders: Sequence[Contender], keep: Callable[[int, Array], T], activity: str
     ) -> list[list[T]]:
         """For each contender and query, what `keep` makes of its position and whole ranking."""
-        kept: list[list[T]] = [[] for _ in contenders]
-        for position, query in enumerate(track(self.queries, activity, unit="query")):
-            stage = self._first_stage(position)
-            with sharing():
-                for contender, of_contender in zip(contenders, kept, strict=True):
-                    of_contender.append(keep(position, _ids(method_for(contender, query), stage)))
-        return kept
 
-    def _first_stage(self, query: int) -> FirstStage | None:
-        """Kept while that takes little memory, for the methods that are scored later."""
-        if query in self._first_stages:
-            return self._first_stages[query]
-        try:
-            stage = self.collection.first_stage(self.queries[query])
-        except NothingToMatchError:
-            stage = None
-        if query < min(KEPT_STAGES, KEPT_PLACES // len(self.collection)):
-            self._first_stages[query] = stage
-        return stage
+        def rank(work: tuple[int, FirstStage | None]) -> list[T]:
+            position, stage = work
+            methods = (method_for(each, self.queries[position]) for each in contenders)
+            with sharing():
+                return [keep(position, _ids(method, stage)) for method in methods]
+
+        parallel = all(each.is_thread_safe for each in contenders)
+        by_query = first_alone(rank, enumerate(self._first_stages()), parallel)
+        kept = list(track(by_query, activity, len(self.queries), "query"))
+        return [[of_query[column] for of_query in kept] for column in range(len(contenders))]
+
+    def _first_stages(self) -> Iterator[FirstStage | None]:
+        """The first are kept while that takes little memory, for methods that are scored later."""
+        kept, room = self._kept_stages, KEPT_PLACES // len(self.collection)
+        yield from (known := list(kept))
+        size, contents = min(BLOCK, room // AT_ONCE + 1), self.collection.contents
+        starts = range(len(known), len(self.queries), size)
+        blocks = (self.queries[start : start + size] for start in starts)
+        found = in_parallel(lambda queries: first_stages(contents, queries, None), blocks)
+        for position, stage in enumerate(chain.from_iterable(found), len(known)):
+            if position == len(kept) < min(KEPT_STAGES, room):
+                kept.append(stage)
+            yield stage
 
     @cached_property
-    def _first_stages(self) -> dict[int, FirstStage | None]:
-        return {}
+    def _kept_stages(self) -> list[FirstStage | None]:
+        return []
 
     def found(self, query: int, ids: Array, protocol: str) -> Found | None:
         """None if the query has nothing to find."""

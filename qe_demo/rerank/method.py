@@ -67,6 +67,11 @@ class Method(ABC):
         """How many first-stage results it reads. It may be given more, but must not use them."""
         return SHORTLIST
 
+    @property
+    def is_thread_safe(self) -> bool:
+        """Whether several queries may be re-ranked at once. Only ours are known to allow it."""
+        return type(self).__module__.startswith("qe_demo.")
+
     @abstractmethod
     def rerank(self, stage: FirstStage) -> Ranking | Result:
         """The items that the method has a score for, best first."""

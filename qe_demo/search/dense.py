@@ -77,9 +77,10 @@ class DenseIndex:
     def search_each(self, queries: Sequence[Array], top: int | None) -> list[Ranking]:
         """A query's result does not depend on the others, with which it shares a first pass."""
         matrix = np.array(queries, np.float32)
+        if self._is_deep(top):
+            return [self._deep_search(query, top) for query in matrix]
         if top is None or not (count := self._candidate_count(top)):
-            search = self._deep_search if self._is_deep(top) else self._scan
-            return [search(query, top) for query in matrix]
+            return [best(scores, top) for scores in self._all_scores(matrix)]
         if self.is_approximate:
             return self._in_nearest_cells(matrix, count, top, CELLS_PER_QUERY)
         if is_interpreted():  # the first pass would take longer than it spares
@@ -113,7 +114,7 @@ class DenseIndex:
         """How many items a first pass is to find; 0 where it would spare no work."""
         # The same candidates however few are asked for, or `top` could change which are found.
         count = SPARE + (APPROXIMATE_DEPTH if self.is_approximate else top)
-        return 0 if self._is_deep(top) or 4 * count > len(self) else count
+        return 0 if 4 * count > len(self) else count
 
     def neighbours(self, top: int) -> Iterator[Ranking]:
         """Every item's own search, in order."""
@@ -134,7 +135,13 @@ class DenseIndex:
         return Ranking(np.append(head.ids, rest.ids), scores).top(top)
 
     def scores(self, query: Array) -> Array:
-        return self._scores(np.array([query], np.float32), np.arange(len(self))[None])[0]
+        return self._all_scores(np.array([query], np.float32))[0]
+
+    def _all_scores(self, queries: Array) -> Array:
+        """(q, n). Each item is read from memory once."""
+        rows, items = np.tile(np.arange(len(queries)), len(self)), np.arange(len(self))
+        cosines = self._cosines(queries, rows, items.repeat(len(queries)))
+        return np.ascontiguousarray(cosines.reshape(len(self), -1).T)
 
     def _scan(self, query: Array, top: int | None) -> Ranking:
         return best(self.scores(query), top)

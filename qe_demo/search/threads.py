@@ -13,6 +13,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 CORES = os.cpu_count() or 1
+AT_ONCE = 16 * CORES  # pieces of work whose results may be waiting in memory
 
 
 @contextmanager
@@ -30,5 +31,15 @@ def in_parallel(work: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     """`map` on every core, a batch at a time, so that it is quick to cancel."""
     remaining = iter(items)
     with ThreadPoolExecutor(CORES) as workers:
-        while batch := list(islice(remaining, 16 * CORES)):
+        while batch := list(islice(remaining, AT_ONCE)):
             yield from workers.map(one_thread()(work), batch)
+
+
+def first_alone(work: Callable[[T], U], items: Iterable[T], parallel: bool) -> Iterator[U]:
+    """`map`, on every core if `parallel`, but for the first item.
+
+    That one makes what all need, in the thread whose progress is watched and can be cancelled.
+    """
+    remaining = iter(items)
+    yield from map(work, islice(remaining, 1))
+    yield from (in_parallel if parallel else map)(work, remaining)
