@@ -1,8 +1,7 @@
 """Database-side augmentation: each item is replaced by a sum over its neighbours."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -40,7 +39,7 @@ class DatabaseAugmentation(Method):
         weights = CosineScale.of(stage)(table.scores[:, : self.k]).clip(0) ** self.power
         sums = scores + (weights * scores[table.neighbours(slice(None), self.k)]).sum(axis=1)
         if embedding:
-            lengths = table.derived(_kept_lengths, KEPT)(embedding.index, self.k, self.power)
+            lengths = table.derived(_lengths, embedding.index, self.k, self.power, kept=KEPT)
         else:
             lengths = 1 + weights.sum(axis=1)
         return best(sums / lengths, stage.top and stage.top + 1).without(stage.item)
@@ -56,10 +55,6 @@ def _all_scores(stage: FirstStage) -> Array:
     scores = np.full(len(stage.table), found.scores[-1], np.float32)
     scores[found.ids] = found.scores
     return scores
-
-
-def _kept_lengths(table: NeighbourTable, count: int) -> Callable[[DenseIndex, int, float], Array]:
-    return lru_cache(count)(partial(_lengths, table))
 
 
 def _lengths(table: NeighbourTable, index: DenseIndex, k: int, power: float) -> Array:

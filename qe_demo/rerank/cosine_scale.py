@@ -29,7 +29,7 @@ class CosineScale(NamedTuple):
         """Vectors give cosines already. Otherwise the neighbour table decides."""
         if stage.index and stage.index.embedding(stage.descriptor):
             return cls()
-        return stage.table.derived(_fitted, SAMPLE)
+        return stage.table.derived(_fitted)
 
     def __call__(self, scores: Array) -> Array:
         if self == CosineScale():
@@ -37,8 +37,8 @@ class CosineScale(NamedTuple):
         return ((scores - self.low) / (self.high - self.low)).clip(0) ** self.power
 
 
-def _fitted(table: NeighbourTable, sample: int) -> CosineScale:
-    scores = table.scores[:: max(1, len(table) // sample)]
+def _fitted(table: NeighbourTable) -> CosineScale:
+    scores = table.scores[:: max(1, len(table) // SAMPLE)]
     if not scores.size or scores.min() == scores.max():
         return CosineScale()
     best, scale = scores[:, 0], CosineScale()

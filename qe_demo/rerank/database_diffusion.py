@@ -1,8 +1,6 @@
 """Diffusion on the mutual k-NN graph of the whole database (Iscen 2017)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -43,7 +41,7 @@ class DatabaseDiffusion(Method):
 
         # Its normalisation cancels any factor, and small scores serve it better as they are.
         cosines = CosineScale.of(stage)._replace(power=1)
-        graph = stage.table.derived(_kept_graphs, KEPT_GRAPHS)(self.k, cosines)
+        graph = stage.table.derived(_normalised_graph, self.k, cosines, kept=KEPT_GRAPHS)
         seeds, start = stage.first.top(self.seeds), np.zeros(len(stage.table), np.float32)
         start[seeds.ids] = cosines(seeds.scores).clip(0) ** POWER
         others = np.arange(len(start)) != stage.item  # the query is not a node
@@ -51,10 +49,6 @@ class DatabaseDiffusion(Method):
         scores = cg(system, start, rtol=1e-6, maxiter=ITERATIONS)[0]
         reached = np.flatnonzero(scores > 0)
         return stage.summed(reached, scores[reached])
-
-
-def _kept_graphs(table: NeighbourTable, count: int) -> Callable[[int, CosineScale], Any]:
-    return lru_cache(count)(partial(_normalised_graph, table))
 
 
 def _normalised_graph(table: NeighbourTable, k: int, cosines: CosineScale) -> Any:

@@ -1,10 +1,10 @@
 """The neighbour table: each item's most similar other items, found once per collection."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, TypeVar, cast
+from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -81,16 +81,14 @@ class NeighbourTable:
     def _spare(self) -> list[Array]:
         return []
 
-    def derived(self, make: Callable[["NeighbourTable", int], T], size: int) -> T:
-        """`make(table, size)`, kept for as long as the table is and the size stays the same."""
-        kept_size, kept = self._derived.get(make, (None, None))
-        if kept_size != size:
-            kept = make(self, size)
-            self._derived[make] = size, kept
-        return cast(T, kept)
+    def derived(self, make: Callable[..., T], *arguments: Hashable, kept: int = 1) -> T:
+        """`make(table, *arguments)`. The table keeps the results for the last `kept` arguments."""
+        if make not in self._derived:
+            self._derived[make] = lru_cache(kept)(partial(make, self))
+        return self._derived[make](*arguments)
 
     @cached_property
-    def _derived(self) -> dict[object, tuple[int, object]]:
+    def _derived(self) -> dict[object, Callable[..., Any]]:
         return {}
 
     def neighbours(self, items: Array | slice, count: int | None = None) -> Array:
