@@ -1,10 +1,10 @@
 """Which of two methods is better, without labels: judge only where they disagree."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from heapq import nsmallest
+from itertools import chain
 from typing import NamedTuple
 
 from qe_demo.collection.collection import Collection
@@ -14,6 +14,7 @@ from qe_demo.evaluation.running_interval import TOP, Estimate, Population
 from qe_demo.progress import track
 from qe_demo.rerank.method import Method
 from qe_demo.rerank.methods import choose
+from qe_demo.search.threads import first_alone
 from qe_demo.sources.queries import ItemQuery, StoredQuery
 
 SAMPLED_QUERIES = 1000
@@ -68,14 +69,20 @@ class Disagreements:
             name: collection.topic(name) if topics else ItemQuery(collection.item_id(name))
             for name in nsmallest(SAMPLED_QUERIES, topics or names, key=_lot)
         }
-        pairs, sum_of_squares = [], 0
-        for name, query in track(queries.items(), "Searching with both methods", unit="query"):
-            with suppress(NothingToMatchError):
-                stage = collection.first_stage(query, depth)
-                one, other = ([names[i] for i in method.rank(stage, TOP).ids] for method in methods)
-                only = [i for i in one if i not in other], [i for i in other if i not in one]
-                pairs += [Pair(name, *items) for items in zip(*only, strict=True)]
-                sum_of_squares += len(only[0]) ** 2
+
+        def pairs_of(name: str) -> list[Pair]:
+            try:
+                stage = collection.first_stage(queries[name], depth)
+            except NothingToMatchError:
+                return []
+            one, other = ([names[i] for i in method.rank(stage, TOP).ids] for method in methods)
+            only = [i for i in one if i not in other], [i for i in other if i not in one]
+            return [Pair(name, *items) for items in zip(*only, strict=True)]
+
+        found = first_alone(pairs_of, queries, all(method.is_thread_safe for method in methods))
+        by_query = list(track(found, "Searching with both methods", len(queries), "query"))
+        pairs = list(chain.from_iterable(by_query))
+        sum_of_squares = sum(len(of_query) ** 2 for of_query in by_query)
         population = Population(len(pairs), sum_of_squares, len(queries), len(topics or names))
         return cls(queries, pairs, population).shuffled()
 
