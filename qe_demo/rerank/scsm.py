@@ -75,7 +75,7 @@ def locate(index: AsmkIndex, query: Signature, items: Array) -> Located:
     matches = matches.only((matches.distances <= MAX_DISTANCE) & (slots[matches.images] >= 0))
     weights = index.weights[query.words]
     votes = weights[matches.query_rows] * SELECTIVITY[matches.distances]
-    votes /= index.norms[matches.images] * np.sqrt(weights.sum() or 1)
+    votes /= index.normalisers(weights)[matches.images]
 
     region = extent(query.points)
     centre = region.mean(axis=0)

@@ -78,7 +78,7 @@ def expanded(stage: FirstStage, own: Array, verified: list[Alignment]) -> Rankin
 def total_votes(index: AsmkIndex, weights: Array, matches: Matches, votes: Array) -> Array:
     """Each item's score as ASMK* sums it, from the query's word `weights` and a vote a match."""
     totals = np.bincount(matches.images, weights.take(matches.query_rows) * votes, len(index))
-    return totals / (index.norms * np.sqrt(weights.sum() or 1))
+    return totals / index.normalisers(weights)
 
 
 def view_of(stage: FirstStage, alignment: Alignment) -> Signature:

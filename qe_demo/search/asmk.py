@@ -121,7 +121,11 @@ class AsmkIndex:
         starts, ends = self.offsets[query.words], self.offsets[query.words + 1]
         codes = np.array(query.codes, order="C")
         totals = _totals(codes, weights, starts, ends, *self._entries, len(self))
-        return (totals / (self.norms * np.sqrt(weights.sum() or 1))).astype(np.float32)
+        return (totals / self.normalisers(weights)).astype(np.float32)
+
+    def normalisers(self, weights: Array) -> Array:
+        """(n,) what each photo's votes are divided by, for a query whose words weigh this."""
+        return self.norms * np.sqrt(weights.sum() or 1)
 
     def search(self, query: Signature, top: int | None) -> Ranking:
         return best(self.scores(query), top)

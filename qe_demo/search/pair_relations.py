@@ -74,7 +74,7 @@ def _closest_matches(
     targets[slots] = index.points[matches.entries] @ (1, 1j)
     weights, votes = index.weights[query.words], np.zeros(sources.shape)
     votes[slots] = weights[matches.query_rows] * SELECTIVITY[matches.distances]
-    return sources, targets, votes / (index.norms[items, None] * np.sqrt(weights.sum() or 1))
+    return sources, targets, votes / index.normalisers(weights)[items, None]
 
 
 def _passing_pairs(sources: Array, targets: Array) -> Array:
