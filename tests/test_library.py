@@ -164,6 +164,28 @@ def test_dropped_files_are_kept_once_and_go_with_the_last_collection_that_uses_t
     assert list(drop.home.parent.iterdir()) == []
 
 
+def test_replaced_dropped_files_go_unless_another_collection_uses_them(tmp_path):
+    def ordered(name, rows):
+        np.save(tmp_path / "v.npy", rows)
+        drop = Drop([("v.npy", (tmp_path / "v.npy").read_bytes())])
+        order = Order(drop.kept(drop.as_embeddings()), replace=True)
+        orders.note_down(places.library() / name, order)
+        return drop.home
+
+    def kept_after_building(name):
+        entry(name).order.carry_out(places.library() / name)
+        return set(first.parent.iterdir())
+
+    for name in "ab":
+        first = ordered(name, ROWS)
+        assert kept_after_building(name) == {first}
+    second = ordered("a", ROWS[:12])
+    assert kept_after_building("a") == {first, second}
+    overtaken, third = ordered("b", ROWS[:10]), ordered("b", ROWS[:8])
+    assert (first.exists(), overtaken.exists()) == (True, False)
+    assert kept_after_building("b") == {second, third}
+
+
 def test_dropped_shards_are_one_source_and_what_is_left_over_is_named(tmp_path):
     for name, rows in {"part-10": ROWS[20:], "part-9": ROWS[:20], "other": ROWS[:, :4]}.items():
         np.save(tmp_path / name, rows)

@@ -120,6 +120,17 @@ def home_of(path: Path) -> Path | None:
     return next((folder for folder in path.parents if folder.parent == _homes()), None)
 
 
+def copies_used_by(recipes: Iterable[Recipe | None]) -> set[Path]:
+    """The folders of kept files that these recipes read."""
+    paths = (path for recipe in recipes if recipe for path in paths_of(recipe).values())
+    return set(filter(None, map(home_of, paths)))
+
+
+def remove_copies(copies: Iterable[Path]) -> None:
+    for folder in copies:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def _homes() -> Path:
     return (data_folder() / "dropped").resolve()
 

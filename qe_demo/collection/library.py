@@ -1,7 +1,6 @@
 """The collections that a user manages, whole or not: finding, naming, renaming and deleting."""
 
 import re
-import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -42,8 +41,7 @@ class Entry:
     @property
     def copies(self) -> set[Path]:
         """The folders of dropped files that it uses."""
-        paths = (path for recipe in self.recipes for path in dropped.paths_of(recipe).values())
-        return set(filter(None, map(dropped.home_of, paths)))
+        return dropped.copies_used_by(self.recipes)
 
     @property
     def source(self) -> Path | None:
@@ -101,20 +99,15 @@ def delete(entry: Entry, everyone: Sequence[Entry]) -> None:
     if (entry.folder / places.MANIFEST).is_file():
         belongings.remove(entry.folder)
     orders.forget(entry.folder)
-    _remove(own_copies(entry, everyone))
+    dropped.remove_copies(own_copies(entry, everyone))
 
 
 def give_up_build(entry: Entry, everyone: Sequence[Entry]) -> None:
     """The collection stays as it was before that build."""
     orders.forget(entry.folder)
-    _remove(own_copies(entry, everyone) - Entry(entry.folder, entry.recipe, None).copies)
+    dropped.remove_copies(own_copies(entry, everyone) - dropped.copies_used_by([entry.recipe]))
 
 
 def own_copies(entry: Entry, everyone: Sequence[Entry]) -> set[Path]:
     """The dropped files that no other collection uses."""
     return entry.copies.difference(*(e.copies for e in everyone if e.folder != entry.folder))
-
-
-def _remove(copies: set[Path]) -> None:
-    for folder in copies:
-        shutil.rmtree(folder, ignore_errors=True)

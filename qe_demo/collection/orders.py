@@ -3,15 +3,17 @@
 import hashlib
 import json
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from qe_demo.collection import dropped
 from qe_demo.collection.collection import Collection
 from qe_demo.collection.fetch import fetch
 from qe_demo.collection.indexing import index
 from qe_demo.errors import UserError
-from qe_demo.places import data_folder
+from qe_demo.places import data_folder, in_the_library
 from qe_demo.storage import store
 from qe_demo.storage.contents import Recipe
 
@@ -24,11 +26,13 @@ class Order:
     replace: bool = False
 
     def carry_out(self, folder: Path) -> Collection:
-        if self.dataset:
-            built = fetch(self.dataset, folder, self.recipe.descriptor, replace=self.replace)
-        else:
-            built = index(out=folder, prune=self.prune, replace=self.replace, **vars(self.recipe))
-        forget(folder)
+        with _freeing_copies(folder):
+            if self.dataset:
+                built = fetch(self.dataset, folder, self.recipe.descriptor, replace=self.replace)
+            else:
+                options = vars(self.recipe)
+                built = index(out=folder, prune=self.prune, replace=self.replace, **options)
+            forget(folder)
         return built
 
 
@@ -52,7 +56,22 @@ def note_down(folder: Path, order: Order) -> None:
     """Not in the folder itself: a first build that fails early leaves none."""
     note = {"folder": folder.resolve(), "version": _version(folder), "order": asdict(order)}
     _notes().mkdir(parents=True, exist_ok=True)
-    _note_of(folder).write_text(json.dumps(note, default=lambda path: {"$path": str(path)}))
+    with _freeing_copies(folder):
+        _note_of(folder).write_text(json.dumps(note, default=lambda path: {"$path": str(path)}))
+
+
+@contextmanager
+def _freeing_copies(folder: Path) -> Iterator[None]:
+    """Remove the dropped files that this collection gives up, unless another one uses them."""
+    before = _copies_of([folder.resolve()])
+    yield
+    if before:
+        dropped.remove_copies(before - _copies_of([folder, *in_the_library(), *unfinished()]))
+
+
+def _copies_of(folders: list[Path]) -> set[Path]:
+    ordered = [order.recipe for folder, order in unfinished().items() if folder in folders]
+    return dropped.copies_used_by([*map(store.salvaged_recipe, folders), *ordered])
 
 
 def _with_paths(value: dict[str, str]) -> object:
