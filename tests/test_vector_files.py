@@ -1,5 +1,6 @@
 import os
 import pickle
+import shutil
 import zipfile
 
 import numpy as np
@@ -254,3 +255,19 @@ def test_labels_of_another_length_are_left_alone_and_repeated_ids_are_asked_abou
     np.savez("people.npz", vectors=ROWS, ids=LABELS)
     with pytest.raises(UserError, match="If it holds classes"):
         qe_demo.index("people.npz", "other")
+
+
+def test_a_text_query_is_never_taken_for_the_item_of_that_name(tmp_path):
+    (tmp_path / "labels.csv").write_text("".join(f"{name},cat\n" for name in NAMES))
+    (tmp_path / "texts.csv").write_text(f"text,label\n{NAMES[0]},cat\n")
+    with pytest.raises(UserError, match="Text queries need the model"):
+        qe_demo.index("rows.npy", "out", names="names.txt", truth="labels.csv", queries="texts.csv")
+
+
+def test_vectors_do_not_replace_the_photos_that_were_in_their_folder(photo_folder):
+    qe_demo.index(photo_folder, "out", descriptor="asmk:50")
+    shutil.rmtree(photo_folder)
+    photo_folder.mkdir()
+    np.save(photo_folder / "rows.npy", ROWS)
+    with pytest.raises(UserError, match="which this would replace"):
+        qe_demo.index(photo_folder, "out")

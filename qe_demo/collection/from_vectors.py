@@ -36,7 +36,8 @@ def vector_contents(
     describer = _checked_model(model, source.rows) if model else None
     rows, names, annotations = source.rows, source.names, source.annotations
     row_of = {name: row for row, name in enumerate(names)} if annotations.topics else {}
-    own = {t.name: rows[row_of[t.source]].copy() for t in annotations.topics if t.source in row_of}
+    of_items = (t for t in annotations.topics if t.source in row_of and not t.is_text)
+    own = {topic.name: rows[row_of[topic.source]].copy() for topic in of_items}
     if held_out := [row_of[name] for name in annotations.held_out if name in row_of]:
         rows, names = np.delete(rows, held_out, 0), np.delete(names, held_out).tolist()
     if not names:

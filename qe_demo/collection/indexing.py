@@ -151,8 +151,7 @@ class Update:
 
     def of_vectors(self, file: Path) -> Contents:
         previous, recipe = self.previous, self._recipe()
-        is_elsewhere = previous and previous.origin.recipe.source != file
-        if previous and is_elsewhere and not self._holds_the_same_vectors(previous, file, recipe):
+        if previous and not self._is_the_same_source(previous, file, recipe):
             raise same_source.refusal(self.out, previous.origin.recipe)
         is_gone = previous and self._is_gone(recipe.truth)
         without_truth = dataclasses.replace(recipe, truth=NO_TRUTH)
@@ -192,9 +191,11 @@ class Update:
     def _is_gone(self, truth: Path | str | None) -> bool:
         return isinstance(truth, Path) and not self.asked.truth and not truth.exists()
 
-    def _holds_the_same_vectors(self, previous: Contents, file: Path, recipe: Recipe) -> bool:
+    def _is_the_same_source(self, previous: Contents, file: Path, recipe: Recipe) -> bool:
         if not previous.origin.imported:
             return False
+        if previous.origin.recipe.source == file:
+            return True
         try:
             truth, column = self.asked.truth, self.asked.label_column
             rows = read_vectors(
