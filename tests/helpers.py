@@ -11,6 +11,7 @@ from qe_demo.places import HOME
 
 PHOTOS = HOME / "assets" / "photos"
 FIXTURES = Path(__file__).with_name("fixtures")
+FEW_FEATURES = "asmk:200"  # a quick descriptor, for tests that are not about how well it ranks
 COMMAND = [sys.executable, "-m", "qe_demo"]
 
 

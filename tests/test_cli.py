@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from helpers import PHOTOS, run
+from helpers import FEW_FEATURES, PHOTOS, run
 
 from qe_demo import evaluate
 from qe_demo.places import BUNDLED
@@ -9,7 +9,16 @@ from qe_demo.places import BUNDLED
 
 def test_index_search_and_evaluate(photo_folder, tmp_path):
     (photo_folder / "broken.jpg").write_bytes(b"")
-    indexed = run("index", photo_folder, "--out", tmp_path / "out", "--truth", "folders")
+    indexed = run(
+        "index",
+        photo_folder,
+        "--out",
+        tmp_path / "out",
+        "--truth",
+        "folders",
+        "--descriptor",
+        FEW_FEATURES,
+    )
     assert "Skipped broken.jpg: the file is empty." in indexed.stdout
     assert "Indexed 9 items." in indexed.stdout
 
@@ -28,7 +37,10 @@ def test_the_command_gives_what_python_gives(bundled):
     result = bundled.search(photo, top=10, box=box)
     assert [found["name"] for found in printed] == [bundled.names[item] for item in result.ids]
     assert [found["score"] for found in printed] == pytest.approx(result.scores)
-    assert f"{evaluate(bundled).rows['mutual-rank'].map:.1f}" in run("evaluate", BUNDLED).stdout
+    assert (
+        f"{evaluate(bundled, 'mutual-rank').rows['mutual-rank'].map:.1f}"
+        in run("evaluate", BUNDLED).stdout
+    )
 
 
 @pytest.mark.parametrize(

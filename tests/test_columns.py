@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from helpers import clustered
+from helpers import FEW_FEATURES, clustered
 from test_pages import visit  # noqa: F401
 
 import qe_demo
@@ -57,7 +57,7 @@ def test_a_tables_column_can_be_its_labels(stored, tmp_path):
 def test_a_label_tables_columns_follow_their_photos_through_updates(photo_folder, tmp_path):
     table, out = tmp_path / "table.csv", tmp_path / "out"
     table.write_text("name,label,side\nwhite_church/1,a,east\ncollege/0,b,west\nlost,b,south\n")
-    qe_demo.index(photo_folder, out, truth=table)
+    qe_demo.index(photo_folder, out, truth=table, descriptor=FEW_FEATURES)
     table.unlink()
     Path(photo_folder, "college/1.webp").unlink()
     collection = qe_demo.index(photo_folder, out)

@@ -14,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from browsing import free_port
 from click.testing import CliRunner
-from helpers import PHOTOS, encoded
+from helpers import FEW_FEATURES, PHOTOS, encoded
 from PIL import Image
 
 from qe_demo import Collection, UserError, evaluate, fetch
@@ -193,13 +193,17 @@ def break_off(server, download):
 
 @pytest.mark.parametrize(("name", "corrupt"), [("oxford5k", 0), ("paris6k", 20)])
 def test_both_versions_share_one_download(server, name, corrupt):
-    output = CliRunner().invoke(cli, ["fetch", name], catch_exceptions=False).output
+    output = (
+        CliRunner()
+        .invoke(cli, ["fetch", name, "--descriptor", FEW_FEATURES], catch_exceptions=False)
+        .output
+    )
     assert output.startswith("The download is about")
     assert "faces are blurred" in output
     classic, downloaded = Collection.open(library() / name), len(server.requests)
     assert (len(classic), len(classic.origin.skipped)) == (6, corrupt)
     assert evaluate(classic).rows["baseline"].map > 75
-    revisited = fetch(f"r{name}")
+    revisited = fetch(f"r{name}", descriptor=FEW_FEATURES)
     assert (len(revisited), len(server.requests)) == (5, downloaded + 1)
     assert evaluate(revisited).title.startswith("Revisited Medium")
 
@@ -316,7 +320,7 @@ def test_files_fetched_by_hand_are_used_and_kept(server):
     (folder := data_folder() / "downloads" / "oxford").mkdir(parents=True)
     for name in (IMAGES, PICKLE):
         (folder / name).write_bytes(server.files[name])
-    assert len(fetch("roxford5k")) == 5
+    assert len(fetch("roxford5k", descriptor=FEW_FEATURES)) == 5
     assert server.requests == []
     assert (folder / IMAGES).read_bytes() == server.files[IMAGES]
 
@@ -347,13 +351,17 @@ def test_nothing_is_unpacked_outside_its_folder(server, tmp_path):
     names = ["../../../up.jpg", str(tmp_path / "absolute.jpg")]
     members = dict.fromkeys(names, b"x") | {"link.jpg": str(tmp_path)}
     server.files[IMAGES] = archive(members | jpegs("college", "souls_{}.jpg"))
-    folder = fetch("oxford5k").album.folder
+    folder = fetch("oxford5k", descriptor=FEW_FEATURES).album.folder
     assert {path.parent for path in tmp_path.rglob("*.jpg")} == {folder}
     assert not (folder / "link.jpg").exists()
 
 
 def test_grocery_is_credited_and_labelled_by_product(server):
-    output = CliRunner().invoke(cli, ["fetch", "grocery"], catch_exceptions=False).output
+    output = (
+        CliRunner()
+        .invoke(cli, ["fetch", "grocery", "--descriptor", FEW_FEATURES], catch_exceptions=False)
+        .output
+    )
     assert all(word in output for word in ("125 MB", "Klasson", "Kjellström", "MIT licence"))
     shop = Collection.open(library() / "grocery")
     labels = {name: shop.truth.label(item) for item, name in enumerate(shop.names)}
@@ -361,7 +369,10 @@ def test_grocery_is_credited_and_labelled_by_product(server):
     assert labels["val/Packages/Milk/Oat/Oat_001.jpg"] == "Oat-Milk"
     assert (shop.notes, shop.origin.skipped) == ([], {})
     assert (shop.album.folder.parent / "LICENSE").read_text() == "MIT License"
-    assert (fetch("grocery").origin.changes, len(server.requests)) == ((0, 0, 0), 1)
+    assert (fetch("grocery", descriptor=FEW_FEATURES).origin.changes, len(server.requests)) == (
+        (0, 0, 0),
+        1,
+    )
 
 
 def test_grocerys_folders_stay_inside_its_own(server, tmp_path):
@@ -373,7 +384,7 @@ def test_grocerys_folders_stay_inside_its_own(server, tmp_path):
 def test_a_list_with_an_unknown_product_is_explained(server):
     server.files[GROCERY] = grocery({"dataset/val.txt": b"val/Fruit/Lime/Lime_001.jpg, 9, 0"})
     with pytest.raises(UserError, match="lists of the Grocery Store"):
-        fetch("grocery")
+        fetch("grocery", descriptor=FEW_FEATURES)
 
 
 def test_a_download_of_untold_size_still_shows_progress(server, tmp_path):

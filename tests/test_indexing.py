@@ -5,19 +5,37 @@ import json
 import shutil
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
-from helpers import PHOTOS, assert_same
+from conftest import copy_photos
+from helpers import FEW_FEATURES, PHOTOS, assert_same
 
 import qe_demo
 from qe_demo import Collection, UserError, watching
 from qe_demo.storage import store
 
+index = partial(qe_demo.index, descriptor=FEW_FEATURES)
+
 
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
+
+
+@pytest.fixture(scope="module")
+def built_once(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("built")
+    index(copy_photos(folder / "photos", 3), folder / "out")
+    return folder
+
+
+@pytest.fixture
+def before(built_once, photo_folder, out):
+    """The collection of `photo_folder` in `out`. A copy is quicker than a build."""
+    shutil.copytree(built_once, out.parent, dirs_exist_ok=True)
+    return Collection.open(out)
 
 
 def described(*arguments, **options):
@@ -26,7 +44,7 @@ def described(*arguments, **options):
     with watching(
         lambda stage, done, total: steps.append(stage == "Describing photos" and done > 0)
     ):
-        return qe_demo.index(*arguments, **options), sum(steps)
+        return index(*arguments, **options), sum(steps)
 
 
 def add_photos(folder, count):
@@ -55,13 +73,12 @@ def test_an_update_describes_only_what_changed(photo_folder, out):
 
 
 def test_the_vocabulary_is_retrained_when_the_collection_has_grown_by_half(
-    photo_folder, out, tmp_path
+    before, photo_folder, out, tmp_path
 ):
-    first = qe_demo.index(photo_folder, out)
     add_photos(photo_folder, 4)
-    assert_same(qe_demo.index(photo_folder, out).index.vocabulary, first.index.vocabulary)
+    assert_same(index(photo_folder, out).index.vocabulary, before.index.vocabulary)
     add_photos(photo_folder, 5)
-    assert_same(qe_demo.index(photo_folder, out), qe_demo.index(photo_folder, tmp_path / "fresh"))
+    assert_same(index(photo_folder, out), index(photo_folder, tmp_path / "fresh"))
 
 
 KILLER = """
@@ -71,21 +88,28 @@ from qe_demo.storage import store
 def die(*_):
     os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
 
-source, out, moment = sys.argv[1:]
+source, out, descriptor, moment = sys.argv[1:]
 if moment == "publishing":
     store._publish = die
 with qe_demo.watching(lambda stage, done, total: (stage, done) == (moment, 2) and die()):
-    qe_demo.index(source, out)
+    qe_demo.index(source, out, descriptor=descriptor)
 """
+
+
+def killed(source, out, moment):
+    return subprocess.run(
+        [sys.executable, "-c", KILLER, source, out, FEW_FEATURES, moment]
+    ).returncode
 
 
 @pytest.mark.parametrize(
     ("moment", "left"), [("Describing photos", 2), ("Finding neighbours", 0), ("publishing", 0)]
 )
-def test_a_killed_update_leaves_the_collection_whole_and_resumes(photo_folder, out, moment, left):
-    before = qe_demo.index(photo_folder, out)
+def test_a_killed_update_leaves_the_collection_whole_and_resumes(
+    before, photo_folder, out, moment, left
+):
     add_photos(photo_folder, 4)
-    assert subprocess.run([sys.executable, "-c", KILLER, photo_folder, out, moment]).returncode
+    assert killed(photo_folder, out, moment)
     assert_same(Collection.open(out), before)
     resumed, count = described(photo_folder, out)
     assert (len(resumed), count) == (13, left)
@@ -94,23 +118,22 @@ def test_a_killed_update_leaves_the_collection_whole_and_resumes(photo_folder, o
 
 
 def test_a_killed_first_build_says_so_and_resumes(photo_folder, out, tmp_path):
-    subprocess.run([sys.executable, "-c", KILLER, photo_folder, out, "Describing photos"])
+    assert killed(photo_folder, out, "Describing photos")
     with pytest.raises(UserError, match="has not finished"):
         Collection.open(out)
     resumed, count = described(photo_folder, out)
     assert count == 7
-    assert_same(resumed, qe_demo.index(photo_folder, tmp_path / "fresh"))
+    assert_same(resumed, index(photo_folder, tmp_path / "fresh"))
 
 
-def test_a_full_disk_leaves_the_collection_whole(photo_folder, out, monkeypatch):
+def test_a_full_disk_leaves_the_collection_whole(before, photo_folder, out, monkeypatch):
     def no_space(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    before = qe_demo.index(photo_folder, out)
     add_photos(photo_folder, 2)
     with monkeypatch.context() as patch, pytest.raises(UserError, match="No space left"):
         patch.setattr(np, "save", no_space)
-        qe_demo.index(photo_folder, out)
+        index(photo_folder, out)
     assert_same(Collection.open(out), before)
     assert len(list(out.glob("data-*"))) == 1
     assert described(photo_folder, out)[1] == 0
@@ -118,47 +141,47 @@ def test_a_full_disk_leaves_the_collection_whole(photo_folder, out, monkeypatch)
 
 def test_a_second_writer_is_turned_away(photo_folder, out):
     with store.writing(out), pytest.raises(UserError, match="Another program is writing"):
-        qe_demo.index(photo_folder, out)
+        index(photo_folder, out)
 
 
 def test_other_folders_are_never_written_to(photo_folder):
     before = sorted(photo_folder.rglob("*"))
     for out in (photo_folder, photo_folder / "college", photo_folder / "college/0.webp"):
         with pytest.raises(UserError, match="is not a collection"):
-            qe_demo.index(photo_folder, out)
+            index(photo_folder, out)
     assert sorted(photo_folder.rglob("*")) == before
 
 
+@pytest.mark.usefixtures("before")
 def test_an_emptied_source_does_not_empty_the_collection(photo_folder, out):
-    qe_demo.index(photo_folder, out)
     shutil.rmtree(photo_folder)
     photo_folder.mkdir()
     with pytest.raises(UserError, match="no photos"):
-        qe_demo.index(photo_folder, out)
+        index(photo_folder, out)
     assert len(Collection.open(out)) == 9
 
 
 @pytest.mark.parametrize("file", ["qe-demo.json", "data-*/content.json", "data-*/table.ids.npy"])
 @pytest.mark.parametrize("harm", [lambda data: data[:-9], lambda data: data[:-1] + b"\x7f"])
+@pytest.mark.usefixtures("before")
 def test_damage_is_reported_and_indexing_mends_it(photo_folder, out, file, harm):
-    qe_demo.index(photo_folder, out)
     [path] = out.glob(file)
     path.write_bytes(harm(path.read_bytes()))
     with pytest.raises(UserError, match="is damaged"):
         Collection.open(out)
-    assert len(qe_demo.index(photo_folder, out)) == 9
+    assert len(index(photo_folder, out)) == 9
 
 
 def test_a_newer_format_is_neither_read_nor_replaced(photo_folder, out, vectors):
     out.mkdir()
     (out / "qe-demo.json").write_text(json.dumps({"format": 99}))
-    for attempt in (Collection.open, vectors.save, lambda out: qe_demo.index(photo_folder, out)):
+    for attempt in (Collection.open, vectors.save, lambda out: index(photo_folder, out)):
         with pytest.raises(UserError, match="newer format"):
             attempt(out)
 
 
 def test_search_and_thumbnails_outlive_the_photos(photo_folder, out, tmp_path):
-    expected = qe_demo.index(photo_folder, out).search("college/1.webp", box=(0, 0, 300, 300))
+    expected = index(photo_folder, out).search("college/1.webp", box=(0, 0, 300, 300))
     shutil.rmtree(photo_folder)
     shutil.copytree(out, tmp_path / "moved")
     moved = Collection.open(tmp_path / "moved")

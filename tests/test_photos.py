@@ -7,7 +7,7 @@ import zlib
 
 import numpy as np
 import pytest
-from helpers import FIXTURES, PHOTOS, encoded
+from helpers import FEW_FEATURES, FIXTURES, PHOTOS, encoded
 from PIL import Image, ImageOps
 
 import qe_demo
@@ -314,7 +314,7 @@ def test_a_folder_as_it_comes_off_a_phone(tmp_path):
         (folder / name).write_bytes(data)
     (folder / "c" / "loop").symlink_to(folder)
 
-    collection = qe_demo.index(folder, tmp_path / "índice")
+    collection = qe_demo.index(folder, tmp_path / "índice", descriptor=FEW_FEATURES)
     assert collection.names == sorted(good)
     assert collection.origin.skipped.keys() == bad.keys()
     for name, (_, reason) in bad.items():
@@ -331,7 +331,9 @@ def test_a_flat_photo_is_indexed_but_has_nothing_to_match(photo_folder, tmp_path
     Image.new("L", (300, 200), 128).save(photo_folder / "flat" / "grey.png")
     Image.new("L", (1, 1)).save(photo_folder / "flat" / "pixel.png")
     collection = qe_demo.index(
-        photo_folder if with_others else photo_folder / "flat", tmp_path / "out"
+        photo_folder if with_others else photo_folder / "flat",
+        tmp_path / "out",
+        descriptor=FEW_FEATURES,
     )
     assert collection.item_id("grey.png") in collection.search(COLOUR, top=None).ids
     for query in ("grey.png", photo_folder / "flat" / "grey.png"):
