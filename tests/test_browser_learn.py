@@ -179,6 +179,11 @@ def test_the_claims_are_measured_on_the_chosen_collection(visit):
     expect(page.locator(".claim", has_text="an objective")).to_contain_text("✓ Holds")
     expect(page.locator(".claim", has_text="Feature selection")).to_contain_text("Not measured")
     assert page.evaluate(FAULTS) == []
+    page.get_by_role("button", name="Save: Density is uneven").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="SVG").click()
+    assert b"A lonely item" in download.value.path().read_bytes()
+    page.keyboard.press("Escape")
     page.get_by_role("combobox").click()
     page.get_by_role("option", name="Landmarks").click()
     expect(page.locator(".conclusion")).to_contain_text("450 items")

@@ -40,7 +40,7 @@ def show(key: str, *shown: Block | None, follow: Callable[..., None] = url.updat
 
 def _figure_of(part: Any, alt: str) -> Any:
     """That of the chart with this description, however deep it lies."""
-    if isinstance(part, dict) and part.get("kind") == "chart":
+    if isinstance(part, dict) and part.get("kind") in ("chart", "save"):
         return part["figure"] if part["alt"] == alt else None
     inner = (
         part.values() if isinstance(part, dict) else part if isinstance(part, list | tuple) else ()

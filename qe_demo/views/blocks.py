@@ -67,6 +67,11 @@ def chart(figure: Figure, alt: str, targets: Iterable[tuple[float, float, Link]]
     return {"kind": "chart", "figure": figure, "alt": alt, "targets": list(targets)}
 
 
+def save_button(figure: Figure, alt: str) -> Block:
+    """For numbers that the page draws itself, and that are saved as this figure."""
+    return {"kind": "save", "figure": figure, "alt": alt}
+
+
 def packed(blocks: Any) -> tuple[str, dict[str, str]]:
     """JSON in which each picture is a short key, and the data URI of each key."""
     pictures: dict[str, str] = {}

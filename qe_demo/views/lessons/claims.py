@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from qe_demo.figures.findings import finding_bars, printed
+from qe_demo.figures.style import Figure
 from qe_demo.lessons.claims import CLAIMS, measured
 from qe_demo.lessons.findings import WORTHWHILE, Finding, Outcome
 from qe_demo.views import blocks
@@ -24,12 +25,15 @@ def sheet(values: Values, context: Context) -> Sheet:
     collection = context.collection
     findings = measured(collection) if context.findings is None else context.findings
     notes = list(map(blocks.text, collection.notes))
+    figures = {key: finding_bars(finding) for key, finding in findings.items() if finding.numbers}
+    savable = {} if context.static else figures
+    rows = [_row(key, findings.get(key), savable.get(key)) for key in CLAIMS]
     return Sheet(
-        {key: finding_bars(finding) for key, finding in findings.items() if finding.numbers},
+        figures,
         [],
         _tally(findings, len(collection)),
         _questions(findings),
-        below=[blocks.group("column", *notes), *(_row(key, findings.get(key)) for key in CLAIMS)],
+        below=[blocks.group("column", *notes), *rows],
     )
 
 
@@ -41,7 +45,7 @@ def _tally(findings: Mapping[str, Finding], items: int) -> str:
     return f"{len(CLAIMS)} claims, on these {items:,} items. {' '.join(parts)}"
 
 
-def _row(key: str, finding: Finding | None) -> Block:
+def _row(key: str, finding: Finding | None, figure: Figure | None) -> Block:
     claim = CLAIMS[key]
     said = blocks.group(
         "said",
@@ -61,9 +65,10 @@ def _row(key: str, finding: Finding | None) -> Block:
     ]
     outcome = finding.outcome
     verdict = blocks.text(f"{SIGNS[outcome]} {outcome.value}", f"outcome {outcome.name.lower()}")
+    save = blocks.save_button(figure, claim.title) if figure else None
     found = blocks.group(
         "found",
-        blocks.group("row", verdict, blocks.text(finding.unit, "note grow unit")),
+        blocks.group("row", verdict, blocks.text(finding.unit, "note grow unit"), save),
         {"kind": "bars", "rows": rows},
         blocks.text(finding.reason),
     )

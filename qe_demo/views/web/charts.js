@@ -22,11 +22,11 @@ async function plot(node, figure, config) {
   node.ariaBusy = true;
   const Plotly = await loadPlotly();
   if (node.turn !== turn) return;
-  const { data, layout, frames } = structuredClone(figure); // Plotly writes into what it is given
+  const { data, layout } = structuredClone(figure); // Plotly writes into what it is given
   // Plotly would copy a picture's file through a canvas, which a page on a disk may not do.
   const files = (layout.images ?? []).map(({ source }) => !source.startsWith("data:") && source);
   files.forEach((file, i) => file && (layout.images[i].source = BLANK));
-  await Plotly.react(node, { data, frames, layout: { ...layout, template: TEMPLATE }, config });
+  await Plotly.react(node, { data, layout: { ...layout, template: TEMPLATE }, config });
   node.querySelectorAll(".imagelayer image").forEach((image, i) => files[i] && image.setAttribute("href", files[i]));
   if (node.turn === turn) node.ariaBusy = null;
 }
@@ -56,6 +56,8 @@ function followTargets(node, send) {
     addEventListener("pointerup", release, { once: true, capture: true });
   });
 }
+
+KINDS.save = ({ alt }, send) => button("action quiet", `Save: ${alt}`, () => send({ $save: alt }), "Save");
 
 KINDS.chart = (block, send) => {
   const node = element("div", "chart");
