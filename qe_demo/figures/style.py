@@ -28,7 +28,7 @@ PEER_COLOURS = (
 PEER_DASHES = ("dash", "dot", "dashdot", "longdash", "solid")
 
 Spec = dict[str, Any]  # a part of a figure
-Figure = dict[str, Any]  # Plotly's JSON: data, layout and frames
+Figure = dict[str, Any]  # Plotly's JSON: data and layout
 
 
 def percent(precision: float | None) -> str:
@@ -80,9 +80,7 @@ def plane(low: Any, high: Any) -> Spec:
     return {"xaxis": x, "yaxis": {**y, "scaleanchor": "x"}}
 
 
-def figure(
-    traces: list[Spec], height: int, frames: list[Spec] | None = None, **layout: Any
-) -> Figure:
+def figure(traces: list[Spec], height: int, **layout: Any) -> Figure:
     defaults = {
         "height": height,
         "margin": {"l": 4, "r": 8, "t": 8, "b": 4},
@@ -98,4 +96,4 @@ def figure(
         "dragmode": False,
     }
     # Plotly's Python classes would take longer than the search; the tests validate with them.
-    return {"data": traces, "layout": defaults | layout, "frames": frames or []}
+    return {"data": traces, "layout": defaults | layout}

@@ -76,7 +76,7 @@ def _draw(axes: Axes, figure: Figure) -> None:
             traces.draw_bars(axes, trace, x, y, stacked)
         elif trace["type"] == "heatmap":
             traces.draw_heatmap(axes, trace, x, y)
-        elif trace.get("marker", {}).get("opacity") != 0:
+        else:
             traces.draw_scatter(axes, trace, x, y)
     for shape in layout.get("shapes", ()):
         _shape(axes, shape)
@@ -130,7 +130,7 @@ def _axis(axes: Axes, axis: Axis, spec: Spec, categories: list[Any]) -> None:
         axes.set(**{f"{name}lim": [10**end if is_log else end for end in spec["range"]]})
     if spec.get("autorange") == "reversed":
         axis.set_inverted(True)
-    if spec.get("showticklabels") is False or spec.get("visible") is False:
+    if spec.get("visible") is False:
         axis.set_ticks([])
     axis.set_label_text(words(spec.get("title", {}).get("text", "")))
     axis.set_tick_params(labelsize=7)
@@ -146,15 +146,12 @@ def _shape(axes: Axes, shape: Spec) -> None:
         "edgecolor": (colour(line.get("color")), opacity * colour(line.get("color"))[3]),
         "facecolor": (*fill, opacity * fill_opacity),
         "zorder": 1 if shape.get("layer") == "below" else 4,
-        "transform": _frame(axes, shape),
         **stroke(line),
     }
     if shape["type"] == "circle":
         axes.add_patch(patches.Ellipse(((x0 + x1) / 2, (y0 + y1) / 2), x1 - x0, y1 - y0, **look))
-    elif shape["type"] == "rect":
-        axes.add_patch(patches.Rectangle((x0, y0), x1 - x0, y1 - y0, **look))
     else:
-        axes.add_patch(patches.Polygon([(x0, y0), (x1, y1)], closed=False, **look))
+        axes.add_patch(patches.Rectangle((x0, y0), x1 - x0, y1 - y0, **look))
 
 
 def _annotation(axes: Axes, note: Spec) -> None:
@@ -175,10 +172,7 @@ def _annotation(axes: Axes, note: Spec) -> None:
     axes.annotate(
         words(note["text"]),
         at,
-        xycoords=_frame(axes, note),
-        xytext=[POINTS_PER_PIXEL * note.get(key, 0) for key in ("xshift", "yshift")],
-        textcoords="offset points",
-        ha=note.get("xanchor", "center").replace("auto", "center"),
+        ha=note.get("xanchor", "center"),
         va=note.get("yanchor", "center").replace("middle", "center"),
         fontweight="bold" if note["text"].startswith("<b>") else "normal",
         bbox=box,
@@ -201,11 +195,3 @@ def _image(axes: Axes, image: Spec) -> None:
     extent = left, left + width, top - height, top
     look = {"alpha": image.get("opacity", 1), "zorder": 3, "interpolation": "none"}
     axes.imshow(picture, extent=extent, aspect="auto", **look)
-
-
-def _frame(axes: Axes, spec: Spec) -> Any:
-    """What a shape's or note's x and y are measured in."""
-    x, y = (
-        axes.transAxes if spec.get(key) == "paper" else axes.transData for key in ("xref", "yref")
-    )
-    return mpl.transforms.blended_transform_factory(x, y)

@@ -15,10 +15,7 @@ POINTS_PER_PIXEL = 0.62  # a page is read from closer than a screen
 SMALLEST_TEXT = 6.5  # points
 INK = "#23222a"
 DASHES = {"dash": (5, 2.5), "dot": (1, 1.7), "dashdot": (5, 2, 1, 2), "longdash": (9, 3)}
-DASHES |= {"longdashdot": (9, 2, 1, 2)}
-SYMBOLS = {"circle": "o", "square": "s", "diamond": "D", "star": "*", "cross": "P", "x": "X"}
-SYMBOLS |= {"triangle-up": "^", "triangle-down": "v", "triangle-left": "<", "triangle-right": ">"}
-SYMBOLS |= {"pentagon": "p", "hexagon": "h"}
+SYMBOLS = {"circle": "o", "square": "s", "diamond": "D", "star": "*"}
 HATCHES = ("", "////", "....", "xxxx", "\\\\\\\\", "----", "oo")  # so that a stack reads in grey
 
 
@@ -53,8 +50,6 @@ def draw_scatter(axes: Axes, trace: Spec, x: Any, y: Any) -> None:
     )
     label = words(trace["name"]) if trace.get("showlegend") else None
     ink = colour(line.get("color"), COLOURS["neutral"])
-    if trace.get("fill") == "toself":
-        axes.fill(x, y, color=colour(trace.get("fillcolor")), linewidth=0)
     if "lines" in mode:
         axes.plot(x, y, color=ink, label=label, zorder=2, **stroke(line))
     if "markers" in mode:
@@ -84,7 +79,7 @@ def draw_scatter(axes: Axes, trace: Spec, x: Any, y: Any) -> None:
             _each(trace.get("textposition", "middle center"), len(x)),
         )
         for at, text, place in zip(zip(x, y, strict=True), texts, places, strict=True):
-            _label(axes, at, text, place, trace.get("textfont", {}))
+            _label(axes, at, text, place)
 
 
 def draw_bars(axes: Axes, trace: Spec, x: Any, y: Any, stacked: list[Any] | None) -> None:
@@ -120,12 +115,12 @@ def draw_heatmap(axes: Axes, trace: Spec, x: Any, y: Any) -> None:
             axes.text(x[column], y[row], format(value, shown[1]), ha="center", va="center", **look)
 
 
-def _label(axes: Axes, at: tuple[float, float], text: str, place: str, font: Spec) -> None:
+def _label(axes: Axes, at: tuple[float, float], text: str, place: str) -> None:
     upright, across = place.split()
     va, up = {"top": ("bottom", 5), "middle": ("center", 0), "bottom": ("top", -5)}[upright]
     ha, right = {"left": ("right", -5), "center": ("center", 0), "right": ("left", 5)}[across]
     where = {"xytext": (right, up), "textcoords": "offset points", "ha": ha, "va": va}
-    axes.annotate(words(text), at, annotation_clip=False, **where, **lettering(font))
+    axes.annotate(words(text), at, annotation_clip=False, **where, **lettering({}))
 
 
 def _each(value: Any, count: int) -> Sequence[Any]:
