@@ -9,7 +9,6 @@ import numpy as np
 from qe_demo.arrays import Array, Ragged
 from qe_demo.collection.inventory import Inventory
 from qe_demo.collection.photo_batch import Crop, PhotoBatch
-from qe_demo.errors import UserError
 from qe_demo.progress import track
 from qe_demo.search.asmk import AsmkIndex
 from qe_demo.search.dense import CentredIndex
@@ -68,10 +67,7 @@ class _PartBuilder:
         self.reused = next((p for p in parts if p.describer == self.batch.describer), None)
 
     def items(self) -> list[str]:
-        held_out = self.annotations.held_out
-        if not (items := [photo for photo in self.batch.inventory.photos if photo not in held_out]):
-            raise UserError("Every photo is a query, so the database would be empty.")
-        return items
+        return self.annotations.database(self.batch.inventory.photos)
 
     def describe(self) -> None:
         batch, inventory = self.batch, self.batch.inventory

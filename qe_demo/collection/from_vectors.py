@@ -21,7 +21,6 @@ from qe_demo.search.describing import (
 )
 from qe_demo.search.space import table_and_space
 from qe_demo.search.threads import in_parallel
-from qe_demo.sources.names import NameIndex
 from qe_demo.sources.photos import Photo
 from qe_demo.sources.vector_source import VectorSource
 from qe_demo.storage.album import Album
@@ -94,15 +93,13 @@ def vector_changes(previous: Contents, source: VectorSource) -> Changes:
 
 def with_pictures(contents: Contents, batch: PhotoBatch) -> Contents:
     """Give items and queries the photos of their names."""
-    inventory, files = batch.inventory, NameIndex(batch.inventory.photos)
+    inventory = batch.inventory
     wanted = [*contents.names, *(topic.source for topic in contents.truth.topics)]
-    found = {name: files.names[row] for name in wanted if (row := files.find(name)) is not None}
+    found = inventory.photos_named(wanted)
     batch.describe([Crop(photo) for photo in found.values() if not inventory.is_unchanged(photo)])
     found = {name: photo for name, photo in found.items() if photo in inventory.files}
     if not found:
-        raise UserError(
-            f"No photo in {inventory.folder} has an item's name, such as {contents.names[0]!r}."
-        )
+        raise inventory.lacks_names_like(contents.names[0])
     remarks = [*contents.origin.remarks, *inventory.remarks()]
     if bare := [name for name in contents.names if name not in found]:
         remarks.append(f"There is no picture for {counted(len(bare), 'item')}, such as {bare[0]}.")

@@ -1,10 +1,12 @@
 """Which photos a folder holds now, and what has become of those that a collection has from it."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from qe_demo.errors import UserError
+from qe_demo.sources.names import NameIndex
 from qe_demo.sources.photo_folders import list_photos
 from qe_demo.sources.values import as_text
 from qe_demo.storage.album import Album, Stamp, stamp
@@ -46,6 +48,14 @@ class Inventory:
     @property
     def photos(self) -> list[str]:
         return sorted(self.files)
+
+    def photos_named(self, names: Iterable[str]) -> dict[str, str]:
+        """The photo of each name that has one, however the name is spelt."""
+        index = NameIndex(self.photos)
+        return {name: index.names[row] for name in names if (row := index.find(name)) is not None}
+
+    def lacks_names_like(self, name: str) -> UserError:
+        return UserError(f"No photo in {self.folder} has an item's name, such as {name!r}.")
 
     def follow(self, previous: Album, prune: bool) -> None:
         """Start from an earlier album. Unless `prune`, its photos that are out of reach stay."""

@@ -11,7 +11,6 @@ from qe_demo.collection.inventory import Inventory
 from qe_demo.errors import ChoiceNeeded, UserError
 from qe_demo.sources.annotations import read_annotations
 from qe_demo.sources.labels import labels_from_folders
-from qe_demo.sources.names import NameIndex
 from qe_demo.sources.photos import THUMBNAIL_SIDE, read_photo
 from qe_demo.sources.truth import Annotations, Truth
 from qe_demo.sources.vector_parts import VectorFile
@@ -84,19 +83,15 @@ def folder_levels(photos: Sequence[str]) -> dict[int, str]:
 
 
 def _judged(names: Sequence[str], annotations: Annotations) -> tuple[list[str], Truth]:
-    held_out = annotations.held_out
-    if not (items := [name for name in names if name not in held_out]):
-        raise UserError("Every item is a query, so the database would be empty.")
+    items = annotations.database(names)
     return items, annotations.resolve(items, {topic.name for topic in annotations.topics})
 
 
 def _photos_of(names: Sequence[str], folder: Path) -> dict[str, Path]:
     inventory = Inventory.of(folder)
-    photos = NameIndex(inventory.photos)
-    rows = {name: row for name in names if (row := photos.find(name)) is not None}
-    if not rows:
-        raise UserError(f"No photo in {folder} has an item's name, such as {names[0]!r}.")
-    return {name: folder / inventory.files[photos.names[row]] for name, row in rows.items()}
+    if not (photos := inventory.photos_named(names)):
+        raise inventory.lacks_names_like(names[0])
+    return {name: folder / inventory.files[photo] for name, photo in photos.items()}
 
 
 def _samples(names: Sequence[str], truth: Truth, paths: Mapping[str, Path]) -> list[Sample]:

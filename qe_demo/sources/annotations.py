@@ -36,11 +36,7 @@ def read_annotations(
 
 
 def _respelled(annotations: Annotations, index: NameIndex, path: Path) -> Annotations:
-    @cache
-    def known(name: str) -> str:
-        item = index.find(name)
-        return name if item is None else index.names[item]
-
+    known = cache(index.spelling_of)
     topics = [
         replace(
             topic,

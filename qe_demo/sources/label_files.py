@@ -78,7 +78,7 @@ def annotations_of(
     path: Path, table: Table, names: Cells, others: list[Cells], label_column: str | None
 ) -> Annotations:
     """The ground truth that `others` hold about `names`, and their other columns."""
-    items = [_known(name, names.index) if name else "" for name in names.cells]
+    items = [names.index.spelling_of(name) if name else "" for name in names.cells]
     labels = None
     if label_column == NO_COLUMN and all(column.title != NO_COLUMN for column in others):
         annotations = Annotations()
@@ -130,11 +130,6 @@ def _saying(path: Path, remarks: list[str], annotations: Annotations) -> Annotat
     return replace(annotations, remarks=[*said, *annotations.remarks])
 
 
-def _known(name: str, index: NameIndex) -> str:
-    item = index.find(name)
-    return name if item is None else index.names[item]
-
-
 def _headed(words: set[str], columns: list[Cells]) -> Cells | None:
     position = sighting_input.position_of(words, (column.heading for column in columns))
     return None if position is None else columns[position]
@@ -159,7 +154,7 @@ def _places(path: Path, lines: list[int], names: Cells, others: list[Cells]) -> 
                 point = sighting_input.point(cells, axes is sighting_input.GEOGRAPHIC)
             except ValueError as error:
                 raise UserError(f"{path}, line {line}: {error}.") from error
-            if points.setdefault(_known(name, names.index), point) != point:
+            if points.setdefault(names.index.spelling_of(name), point) != point:
                 raise UserError(f"{path}, line {line}: {name!r} already has other coordinates.")
     remarks = [f"In {path.name}, the coordinates are in {first} and {second}."]
     if unplaced := sum(name not in points for name in names.index.names):

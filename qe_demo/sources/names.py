@@ -55,6 +55,11 @@ class NameIndex:
             raise UserError(f"{name!r} could be {first!r} or {second!r}. Write its full name.")
         return found[0] if found else None
 
+    def spelling_of(self, name: str) -> str:
+        """The item's own name. One that fits no item stays as it is, to be reported."""
+        item = self.find(name)
+        return name if item is None else self.names[item]
+
     def candidates(self, name: str) -> list[int]:
         if name in self._exact:
             return [self._exact[name]]

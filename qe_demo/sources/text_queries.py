@@ -26,9 +26,7 @@ def holds_texts(path: Path | None) -> bool:
 
 def with_text_queries(items: Annotations, names: Sequence[str], path: Path) -> Annotations:
     """`items` has the labels of the items, which are `names`."""
-    members = defaultdict(list)
-    for name in filter(items.labels.get, names):
-        members[items.labels[name]].append(name)
+    members = items.members(names)
     if not members:
         raise UserError("Text queries need the items' labels: give --truth too.")
     spellings = {folded(label): label for label in members} | {label: label for label in members}
@@ -55,10 +53,12 @@ def with_text_queries(items: Annotations, names: Sequence[str], path: Path) -> A
         )
         for text, labels in labels_of.items()
     ]
-    remarks = [
-        f"In {path.name}, no item has the labels {some(unknown)}, so their queries are left out."
-    ]
-    remarks = [*items.remarks, *remarks[: bool(unknown)]]
+    remarks = list(items.remarks)
+    if unknown:
+        remarks.append(
+            f"In {path.name}, no item has the labels {some(unknown)}, "
+            "so their queries are left out."
+        )
     return replace(items, kind="queries", topics=topics, remarks=remarks)
 
 

@@ -159,6 +159,20 @@ class Annotations:
         """The revisited protocol keeps its query photos out of the database."""
         return {topic.source for topic in self.topics} if self.kind == "revisited" else set()
 
+    def database(self, names: Sequence[str]) -> list[str]:
+        """The names that are not held out."""
+        held_out = self.held_out
+        if not (items := [name for name in names if name not in held_out]):
+            raise UserError("Every item is a query, so the database would be empty.")
+        return items
+
+    def members(self, names: Sequence[str]) -> dict[str, list[str]]:
+        """For each label, those of the names that have it."""
+        members: dict[str, list[str]] = {}
+        for name in filter(self.labels.get, names):
+            members.setdefault(self.labels[name], []).append(name)
+        return members
+
     def resolve(self, names: Sequence[str], answerable: set[str]) -> Truth:
         """Turn names into ids. Topics that are not `answerable` count as missing."""
         ids = {name: item for item, name in enumerate(names)}

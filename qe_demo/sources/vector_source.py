@@ -125,9 +125,7 @@ class VectorSource:
 
     def _with_labels(self, items: Annotations, query_labels: Mapping[str, str]) -> Self:
         """A query should find its class, except itself if it is an item too."""
-        members = defaultdict(list)
-        for name in filter(items.labels.get, self.names):
-            members[items.labels[name]].append(name)
+        members = items.members(self.names)
         topics, row_of = [], {name: row for row, name in enumerate(self.names)}
         for (name, vector), copies in zip(self.queries.items(), self._copies(), strict=True):
             if name in row_of and self.rows[row_of[name]] @ vector < SAME_VECTOR:
