@@ -25,7 +25,7 @@ LONGEST_NAME = 200  # bytes; file systems take 255
 
 
 class Drop:
-    """They wait in a temporary folder, which goes when this object does, until they are `kept`."""
+    """Dropped files. Until they are `kept`, they lie in a temporary folder that goes with this."""
 
     def __init__(self, files: Iterable[tuple[str, bytes | memoryview]]) -> None:
         self._temporary = TemporaryDirectory(prefix="qe-demo-")

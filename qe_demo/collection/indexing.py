@@ -23,7 +23,7 @@ from qe_demo.search.describing import DEFAULT_DESCRIBER, describers_named, name_
 from qe_demo.sources.annotations import FOLDERS, NO_TRUTH, read_annotations
 from qe_demo.sources.headings import NO_COLUMN
 from qe_demo.sources.labels import checked_level
-from qe_demo.sources.sighting_input import checked_radius, within
+from qe_demo.sources.sighting_input import checked_radius, with_radius
 from qe_demo.sources.text_queries import holds_texts, with_text_queries
 from qe_demo.sources.vector_files import holds_vectors, read_vector_source
 from qe_demo.sources.vector_source import VectorSource
@@ -106,7 +106,8 @@ def index(
             "is taken as a folder of photos."
         )
     with store.writing(out):
-        update = Update(out, asked, *((None, None) if replace else _earlier(out)), scheduler, prune)
+        previous, remembered = (None, None) if replace else _earlier(out)
+        update = Update(out, asked, previous, remembered, scheduler, prune)
         store.write(out, update.of_photos(source) if is_photos else update.of_vectors(source))
         return Collection.open(out)
 
@@ -212,7 +213,7 @@ class Update:
                 f"{Path(str(recipe.truth)).name} is gone, so the ground truth is kept as it was."
             )
         origin = dataclasses.replace(contents.origin, recipe=recipe, remarks=remarks)
-        truth = within(contents.truth, recipe.radius)
+        truth = with_radius(contents.truth, recipe.radius)
         return dataclasses.replace(contents, origin=origin, truth=truth)
 
 

@@ -38,7 +38,7 @@ def of_places(points: Mapping[str, Sequence[float]], radius: float | None = None
     return Annotations(PLACES, sightings=sightings)
 
 
-def within(truth: Truth, radius: float | None) -> Truth:
+def with_radius(truth: Truth, radius: float | None) -> Truth:
     """With another radius, if one is given."""
     if radius is None:
         return truth
@@ -81,8 +81,8 @@ def point(cells: Sequence[str], is_geographic: bool) -> list[float]:
     return [ring * math.cos(east), ring * math.sin(east), EARTH_RADIUS * math.sin(north)]
 
 
-class Seen(NamedTuple):
-    """Arrays in the order of the items' and the queries' rows."""
+class SightingArrays(NamedTuple):
+    """Cameras or coordinates from Python, in the order of the items' and the queries' rows."""
 
     cameras: Any = None
     query_cameras: Any = None
@@ -100,7 +100,9 @@ class Seen(NamedTuple):
         if not self.is_given:
             return labels
         has_cameras = self.cameras is not None or self.query_cameras is not None
-        has_places = any(part is not None for part in self[2:])
+        has_places = any(
+            part is not None for part in (self.coordinates, self.query_coordinates, self.radius)
+        )
         if has_cameras == has_places or has_cameras != (labels.kind == "labels"):
             raise UserError("Give either labels with cameras, or coordinates without labels.")
         part = "cameras" if has_cameras else "coordinates"

@@ -102,8 +102,11 @@ def _spaced_tables(text: str) -> list[Rows]:
         end = long_one + 1 + max(0, len(words) - width)
         return [*words[:long_one], " ".join(words[long_one:end]), *words[end:]]
 
-    ways = [(width - 1, width), (0, width)][: 1 + any(len(words) > width for words in rows)]
-    ways += [(0, 2)] * (width > 2)
+    ways = [(width - 1, width)]  # the column that may hold spaces, and the number of columns
+    if any(len(words) > width for words in rows):
+        ways.append((0, width))
+    if width > 2:
+        ways.append((0, 2))
     return [_rows((n, cut(words, *way)) for n, words in lines.items()) for way in ways]
 
 
@@ -123,17 +126,17 @@ def _json_tables(path: Path) -> list[Rows]:
     if len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     elif len(values) == 1 and isinstance(values[0], dict) and path.suffix.lower() == ".json":
-        fields = (
-            (name, v if isinstance(v, dict) else {"label": v}) for name, v in values[0].items()
-        )
-        values = [
-            {"name": name} | {k: v for k, v in of.items() if k != "name"} for name, of in fields
-        ]
+        values = [_named_record(name, value) for name, value in values[0].items()]
     if values and all(isinstance(value, list) for value in values):
         return [_rows(enumerate(([*map(_json_text, value)] for value in values), 1))]
     records = [_flat(value if isinstance(value, dict) else {"label": value}) for value in values]
     headings = list(dict.fromkeys(chain.from_iterable(records)))
     return [_headed(headings, ([record.get(h, "") for h in headings] for record in records))]
+
+
+def _named_record(name: str, value: Any) -> dict[str, Any]:
+    fields = value if isinstance(value, dict) else {"label": value}
+    return {"name": name} | {key: cell for key, cell in fields.items() if key != "name"}
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str]:

@@ -57,9 +57,9 @@ def read_vector_source(
     """The options win over what the file itself holds."""
     file = VectorFile.open(source)
     items = file.matrix("vectors", array, other_than=None if queries_file else query_array)
-    asking = _queries(items, queries_file, query_array)
+    queries = _query_matrix(items, queries_file, query_array)
     labels_key = None if truth else items.labels_key(label_column)
-    own_truth = {} if truth else _own_truth(items, asking, labels_key)
+    own_truth = {} if truth else _own_truth(items, queries, labels_key)
     truth = None if truth == NO_TRUTH else truth
     names: Any = (
         row_order.read_names(names_file, items.counts, has_labels=names_file == truth)
@@ -68,31 +68,31 @@ def read_vector_source(
     )
     query_names: Any = None
     if query_names_file:
-        query_names = row_order.read_names(query_names_file, asking.counts if asking else ())
-    elif asking:
-        query_names = asking.names()
+        query_names = row_order.read_names(query_names_file, queries.counts if queries else ())
+    elif queries:
+        query_names = queries.names()
 
-    in_order, readings = None, None
+    ordered_table, readings = None, None
     if isinstance(truth, Path) and is_indexed_truth(truth):
-        names, query_names = _benchmark_names(truth, items, asking, names, query_names)
+        names, query_names = _benchmark_names(truth, items, queries, names, query_names)
     elif isinstance(truth, Path) and not truth.is_dir():
         readings = label_readings(truth)
-        in_order, names = _in_row_order(truth, readings, items, names)
-    if truth and names is None and not in_order:
+        ordered_table, names = _in_row_order(truth, readings, items, names)
+    if truth and names is None and not ordered_table:
         hint = " That can be the same table, if its rows are in the vectors' order."
         raise UserError(f"{BY_NAME}: give --names.{hint if readings else ''}")
-    if in_order and asking:
+    if ordered_table and queries:
         raise UserError(f"{truth} has no names, so it cannot give the queries their labels.")
-    if truth and asking and query_names is None:
+    if truth and queries and query_names is None:
         raise UserError(f"{BY_NAME}: give --query-names.")
 
-    labels = in_order.lines if in_order else own_truth.get("labels")
-    vectors, queries = _in_rows(items, asking, names, labels)
-    read = VectorSource.of(vectors, names, queries=queries, query_names=query_names, **own_truth)
-    if in_order:
+    labels = ordered_table.lines if ordered_table else own_truth.get("labels")
+    vectors, query_rows = _in_rows(items, queries, names, labels)
+    read = VectorSource.of(vectors, names, queries=query_rows, query_names=query_names, **own_truth)
+    if ordered_table:
         assert isinstance(truth, Path)
         read = read.judged_by(
-            row_order.labels_in_row_order(truth, in_order, read.names, label_column)
+            row_order.labels_in_row_order(truth, ordered_table, read.names, label_column)
         )
     elif truth:
         known = [*dict.fromkeys([*read.names, *read.queries])]
@@ -101,7 +101,7 @@ def read_vector_source(
         else:
             read = read.judged_by(read_annotations(truth, known, label_column, level))
     columns, pictures = NamedColumns(read.names, items.columns(labels_key)), items.pictures()
-    remarks = file.remarks() + (asking.file.remarks() if asking and queries_file else [])
+    remarks = file.remarks() + (queries.file.remarks() if queries and queries_file else [])
     return replace(read, remarks=remarks, columns=columns, pictures=pictures)
 
 
@@ -112,7 +112,7 @@ def _is_numbers(path: Path) -> bool:
         return False
 
 
-def _queries(items: Matrix, queries_file: Path | None, asked: str | None) -> Matrix | None:
+def _query_matrix(items: Matrix, queries_file: Path | None, asked: str | None) -> Matrix | None:
     file = VectorFile.open(queries_file) if queries_file else items.file
     if not (queries_file or asked or file.key("queries") not in (None, items.key)):
         return None
@@ -123,36 +123,36 @@ def _queries(items: Matrix, queries_file: Path | None, asked: str | None) -> Mat
     return replace(found, prefix="query_" if is_beside_items else "")
 
 
-def _own_truth(items: Matrix, asking: Matrix | None, labels_key: str | None) -> dict[str, Any]:
+def _own_truth(items: Matrix, queries: Matrix | None, labels_key: str | None) -> dict[str, Any]:
     """Masks, or labels with or without cameras, or else coordinates."""
     file = items.file
-    if asking and file.key("relevant"):
+    if queries and file.key("relevant"):
         return {part: file.take(file.key(part)) for part in ("relevant", "ignored")}
     keys = {"labels": labels_key, "cameras": items.cameras_key()}
     of_queries = {}
-    if asking and labels_key:
+    if queries and labels_key:
         for part, key in keys.items():
-            own = (key and asking.like(items, key)) or asking.file.key(f"query_{part}")
-            found = asking.file.take(own) if own else file.take(file.key(f"query_{part}"))
+            own = (key and queries.like(items, key)) or queries.file.key(f"query_{part}")
+            found = queries.file.take(own) if own else file.take(file.key(f"query_{part}"))
             of_queries[f"query_{part}"] = found
-    if not labels_key or (asking and of_queries["query_labels"] is None):
-        parts = ["coordinates", "query_coordinates"][: 1 + bool(asking)]
+    if not labels_key or (queries and of_queries["query_labels"] is None):
+        parts = ["coordinates", "query_coordinates"] if queries else ["coordinates"]
         return {part: file.take(file.key(part)) for part in parts}
     return {part: file.take(key) for part, key in keys.items()} | of_queries
 
 
 def _benchmark_names(
-    truth: Path, items: Matrix, asking: Matrix | None, names: Any, query_names: Any
+    truth: Path, items: Matrix, queries: Matrix | None, names: Any, query_names: Any
 ) -> tuple[Any, Any]:
     """A gnd file numbers its photos, and vectors without names go by those numbers."""
     benchmark, database = read_indexed_truth(truth)
     topics = [topic.name for topic in benchmark.topics]
-    if names is None and len(database) in items.counts and (asking or not benchmark.held_out):
+    if names is None and len(database) in items.counts and (queries or not benchmark.held_out):
         names = database
         if not (items.file.is_matlab and items.key == "X"):  # revisitop's format defines that
             items.file.guesses.append(f"The vectors are taken to be in the order of {truth.name}.")
-    if query_names is None and asking and len(topics) in asking.counts:
-        query_names = topics if names is database or asking.key == "Q" else None
+    if query_names is None and queries and len(topics) in queries.counts:
+        query_names = topics if names is database or queries.key == "Q" else None
     return names, query_names
 
 
@@ -182,7 +182,7 @@ def _has_only_headings(rows: Rows) -> bool:
 
 
 def _in_rows(
-    items: Matrix, asking: Matrix | None, names: Any, labels: Any
+    items: Matrix, queries: Matrix | None, names: Any, labels: Any
 ) -> tuple[Array, Array | None]:
     """The vectors and the queries, each in a row."""
 
@@ -194,14 +194,14 @@ def _in_rows(
         )
         return matrix.T
 
-    vectors, queries = items.load(), asking.load() if asking else None
-    if is_in_columns := _is_in_columns(items, vectors, queries, names, labels):
+    vectors, query_rows = items.load(), queries.load() if queries else None
+    if is_in_columns := _is_in_columns(items, vectors, query_rows, names, labels):
         vectors = turned(items.file, vectors, "items")
-    if asking and queries is not None and len(asking.counts) == 2:
-        fits_rows, fits_columns = (side == vectors.shape[1] for side in queries.shape[::-1])
+    if queries and query_rows is not None and len(queries.counts) == 2:
+        fits_rows, fits_columns = (side == vectors.shape[1] for side in query_rows.shape[::-1])
         if fits_columns and (is_in_columns or not fits_rows):
-            queries = turned(asking.file, queries, "queries")
-    return vectors, queries
+            query_rows = turned(queries.file, query_rows, "queries")
+    return vectors, query_rows
 
 
 def _is_in_columns(

@@ -13,7 +13,7 @@ from qe_demo.sources.columns import NamedColumns
 from qe_demo.sources.labels import labels_from_values
 from qe_demo.sources.names import NameIndex
 from qe_demo.sources.queries import Topic
-from qe_demo.sources.sighting_input import Seen
+from qe_demo.sources.sighting_input import SightingArrays
 from qe_demo.sources.sightings import PLACES
 from qe_demo.sources.truth import Annotations
 from qe_demo.sources.values import as_numbers, checked_names, row_names
@@ -47,7 +47,7 @@ class VectorSource:
         **sightings: Any,
     ) -> "VectorSource":
         """Check arrays from Python or from a file. Labels, or else the masks, are the truth."""
-        rows, seen = unit_rows(vectors), Seen(**sightings)
+        rows, seen = unit_rows(vectors), SightingArrays(**sightings)
         names = checked_names(row_names(vectors) if names is None else names, len(rows))
         if queries is None:
             if any(part is not None for part in (query_names, query_labels, relevant, ignored)):

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from qe_demo.arrays import Arrays
 from qe_demo.sources.values import as_text
-from qe_demo.storage.layout import Arrays, Json
+from qe_demo.storage.layout import Json
 
 
 def upgraded(format_number: int, content: Json, arrays: Arrays) -> tuple[Json, Arrays]:

@@ -5,13 +5,13 @@ from qe_demo.sources.truth import NO_LABEL
 from qe_demo.storage.contents import Contents
 
 
-def notes(collection: Contents) -> list[str]:
-    truth, found = collection.truth, []
-    if collection.origin.simulated:
+def notes(contents: Contents) -> list[str]:
+    truth, found = contents.truth, []
+    if contents.origin.simulated:
         found.append("Simulated views of real photographs: for learning, not for quality claims.")
-    if collection.index.is_approximate:
+    if contents.index.is_approximate:
         found.append("The collection is large, so its first stage is an approximate search.")
-    if collection.origin.predates_spaces and vectors_of(collection.index) is not None:
+    if contents.origin.predates_spaces and vectors_of(contents.index) is not None:
         found.append(
             "This collection is from before qe-demo learned a space for vectors, which usually "
             "ranks better. To give it one, run: qe-demo upgrade COLLECTION"
@@ -23,4 +23,4 @@ def notes(collection: Contents) -> list[str]:
         )
     if truth.kind == "labels" and (unlabelled := int((truth.labels == NO_LABEL).sum())):
         found.append(f"{unlabelled:,} items have no label. They count as wrong for every query.")
-    return [*found, *truth.remarks, *collection.origin.remarks]
+    return [*found, *truth.remarks, *contents.origin.remarks]

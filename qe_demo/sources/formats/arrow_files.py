@@ -69,12 +69,13 @@ class _Table:
             raise ValueError("two of its columns have the same heading")
         arrays, numbered = {}, self._numbered_columns()
         for key, columns in numbered.items():
-            arrays[key] = self._matrix(len(columns), "floats", partial(self._beside, columns))
+            arrays[key] = self._matrix(len(columns), "floats", partial(self._side_by_side, columns))
         taken = {column for columns in numbered.values() for column in columns}
         for field in self.schema:
             is_row_number = field.name == PANDAS_INDEX and pa.types.is_integer(field.type)
             if field.name not in taken and not is_row_number:
-                arrays |= {".".join(way): self._column(way, of) for way, of in _leaves(field)}
+                for fields, data_type in _leaves(field):
+                    arrays[".".join(fields)] = self._column(fields, data_type)
         return arrays
 
     def _numbered_columns(self) -> dict[str, list[str]]:
@@ -85,19 +86,19 @@ class _Table:
                 series[re.sub(r"\d+", "", field.name)].append(field.name)
         return {f"{s[0]}..{s[-1]}": s for s in series.values() if len(s) >= FEWEST_NUMBERED}
 
-    def _column(self, way: Sequence[str], of: pa.DataType) -> StoredArray:
-        inner = _innermost(of)
+    def _column(self, fields: Sequence[str], data_type: pa.DataType) -> StoredArray:
+        inner = _innermost(data_type)
         kind = _kind(inner)
-        if inner != _plain(of) and kind in ("floats", "integers"):
-            filled = (cells.drop_null() for cells in self._cells(way))
+        if inner != _plain(data_type) and kind in ("floats", "integers"):
+            filled = (cells.drop_null() for cells in self._cells(fields))
             first = next(filter(len, filled), None)
             if width := 0 if first is None else len(_flattened(first[:1])):
-                return self._matrix(width, kind, partial(self._rows, way, width), _axes(first))
-        if inner != _plain(of):
+                return self._matrix(width, kind, partial(self._rows, fields, width), _axes(first))
+        if inner != _plain(data_type):
             kind = "other" if kind == "pictures" else "text"
-        elif kind == "pictures" and heads_names(way[-1]) and self._starts_with_text(way):
+        elif kind == "pictures" and heads_names(fields[-1]) and self._starts_with_text(fields):
             kind = "text"  # some writers do not mark it as that
-        blocks = partial(self._values, way)
+        blocks = partial(self._values, fields)
         whole = partial(_concatenated, blocks)
         return StoredArray((self.count,), kind, whole, blocks, is_column=True)
 
@@ -111,19 +112,19 @@ class _Table:
         shape = self.count, *(axes or [width])
         return StoredArray(shape, kind, partial(_concatenated, blocks), blocks, is_column=True)
 
-    def _starts_with_text(self, way: Sequence[str]) -> bool:
-        first = next(self._cells(way))[0].as_py()
+    def _starts_with_text(self, fields: Sequence[str]) -> bool:
+        first = next(self._cells(fields))[0].as_py()
         return bool(first) and b"\0" not in first
 
-    def _cells(self, way: Sequence[str]) -> Iterator[pa.Array]:
-        for batch in self.batches([way[0]]):
-            cells = batch.column(way[0])
-            yield _unwrapped(pc.struct_field(cells, list(way[1:])) if way[1:] else cells)
+    def _cells(self, fields: Sequence[str]) -> Iterator[pa.Array]:
+        for batch in self.batches([fields[0]]):
+            cells = batch.column(fields[0])
+            yield _unwrapped(pc.struct_field(cells, list(fields[1:])) if fields[1:] else cells)
 
-    def _values(self, way: Sequence[str]) -> Iterator[Array]:
+    def _values(self, fields: Sequence[str]) -> Iterator[Array]:
         """As Python's values, since NumPy would turn large ids beside a gap into floats."""
-        classes = self._class_names(way[0])
-        for cells in self._cells(way):
+        classes = self._class_names(fields[0])
+        for cells in self._cells(fields):
             if pa.types.is_temporal(cells.type) or pa.types.is_float32(cells.type):
                 cells = cells.cast(pa.string())  # 0.1, and not 0.10000000149
             values = cells.to_pylist()
@@ -133,22 +134,22 @@ class _Table:
                 values = list(map(_list_as_text, values))
             yield np.fromiter(values, object, len(values))
 
-    def _rows(self, way: Sequence[str], width: int) -> Iterator[Array]:
+    def _rows(self, fields: Sequence[str], width: int) -> Iterator[Array]:
         done = 0
-        for cells in self._cells(way):
+        for cells in self._cells(fields):
             lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
             numbers = _flattened(cells).to_numpy(zero_copy_only=False)
             if np.ptp(lengths) or len(numbers) != width * len(cells):
                 sizes = (len(_flattened(cells[row : row + 1])) for row in range(len(cells)))
                 row, size = next((row, size) for row, size in enumerate(sizes) if size != width)
                 raise ValueError(
-                    f"row {done + row} (counting from 0) of {'.'.join(way)!r} has "
+                    f"row {done + row} (counting from 0) of {'.'.join(fields)!r} has "
                     f"{size or 'no'} numbers, and others have {width}"
                 )
             done += len(cells)
             yield numbers.reshape(len(cells), width)
 
-    def _beside(self, columns: list[str]) -> Iterator[Array]:
+    def _side_by_side(self, columns: list[str]) -> Iterator[Array]:
         for batch in self.batches(columns):
             yield np.column_stack([batch[c].to_numpy(zero_copy_only=False) for c in columns])
 
@@ -162,36 +163,41 @@ class _Table:
 
 
 def _leaves(field: pa.Field) -> Iterator[tuple[list[str], pa.DataType]]:
+    """Each part of a column of structs: the names of the fields that lead to it, and its type."""
     if not pa.types.is_struct(field.type):
         yield [field.name], field.type
         return
     for part in field.type:
-        yield from (([field.name, *way], of) for way, of in _leaves(part))
+        yield from (([field.name, *fields], data_type) for fields, data_type in _leaves(part))
 
 
-def _kind(of: pa.DataType) -> Kind:
-    if pa.types.is_floating(of):
+def _kind(data_type: pa.DataType) -> Kind:
+    if pa.types.is_floating(data_type):
         return "floats"
-    if pa.types.is_integer(of) or pa.types.is_boolean(of):
+    if pa.types.is_integer(data_type) or pa.types.is_boolean(data_type):
         return "integers"
-    if pa.types.is_binary(of) or pa.types.is_large_binary(of) or pa.types.is_binary_view(of):
+    if (
+        pa.types.is_binary(data_type)
+        or pa.types.is_large_binary(data_type)
+        or pa.types.is_binary_view(data_type)
+    ):
         return "pictures"
-    return "other" if pa.types.is_nested(of) or pa.types.is_null(of) else "text"
+    return "other" if pa.types.is_nested(data_type) or pa.types.is_null(data_type) else "text"
 
 
-def _is_list(of: pa.DataType) -> bool:
-    return isinstance(of, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+def _is_list(data_type: pa.DataType) -> bool:
+    return isinstance(data_type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
 
 
-def _plain(of: pa.DataType) -> pa.DataType:
-    if pa.types.is_dictionary(of):
-        return of.value_type
-    return getattr(of, "storage_type", of)
+def _plain(data_type: pa.DataType) -> pa.DataType:
+    if pa.types.is_dictionary(data_type):
+        return data_type.value_type
+    return getattr(data_type, "storage_type", data_type)
 
 
-def _innermost(of: pa.DataType) -> pa.DataType:
-    of = _plain(of)
-    return _innermost(of.value_type) if _is_list(of) else of
+def _innermost(data_type: pa.DataType) -> pa.DataType:
+    data_type = _plain(data_type)
+    return _innermost(data_type.value_type) if _is_list(data_type) else data_type
 
 
 def _unwrapped(cells: pa.Array) -> pa.Array:

@@ -55,8 +55,14 @@ def read_shards(folder: Path, read: Callable[[Path], Archive]) -> Archive:
     if len(joined) == 1:
         return next(iter(joined.values()))
     uses = Counter(key for arrays in joined.values() for key in arrays)
+
+    def distinct_key(title: str, key: str) -> str:
+        if key == UNNAMED:
+            return title
+        return f"{title}/{key}" if uses[key] > 1 else key
+
     return {
-        title if key == UNNAMED else f"{title}/{key}" if uses[key] > 1 else key: array
+        distinct_key(title, key): array
         for title, arrays in joined.items()
         for key, array in arrays.items()
     }

@@ -14,6 +14,11 @@ MAX_SWELLING, HARMLESS_BYTES = 100, 10**8  # real embeddings hardly compress
 BLOCK = 2**20  # numbers that are read at a time
 
 Kind = Literal["floats", "integers", "text", "pictures", "other"]
+NUMPY_KINDS: dict[str, Kind] = {
+    "f": "floats",
+    **dict.fromkeys("iub", "integers"),
+    **dict.fromkeys("SU", "text"),
+}
 
 
 @dataclass(frozen=True)
@@ -73,9 +78,7 @@ Archive = dict[str, StoredArray]
 
 
 def kind_of(dtype: np.dtype[Any]) -> Kind:
-    if dtype.kind == "f":
-        return "floats"
-    return "integers" if dtype.kind in "iub" else "text" if dtype.kind in "SU" else "other"
+    return NUMPY_KINDS.get(dtype.kind, "other")
 
 
 def rows_per_block(shape: tuple[int, ...]) -> int:
