@@ -1,5 +1,6 @@
 """Many queries at once: `search_batch`, and the table of related items."""
 
+import pickle
 import shutil
 import threading
 
@@ -116,3 +117,9 @@ def test_peers_that_read_only_vectors_build_no_table():
     for method in ("aqe", "k-reciprocal", "gnn"):
         collection.search(0, method)
     assert "_plain_table" not in vars(collection.contents)
+
+
+def test_a_collection_that_has_searched_can_go_to_another_process(vectors):
+    results = {name: vectors.search(3, name).ids.tolist() for name in ("mutual-rank", "diffusion")}
+    copy = pickle.loads(pickle.dumps(vectors))
+    assert {name: copy.search(3, name).ids.tolist() for name in results} == results

@@ -71,6 +71,13 @@ def ranked(ids: Array, scores: Array, top: int) -> tuple[Array, Array]:
     return best_ids, best_scores
 
 
+@compiled
 def ceilings(scores: Array, estimates: Array) -> Array:
     """(q,) what an item that is no candidate could score, if its estimate were the worst off."""
-    return estimates.min(axis=1) + np.abs(scores - estimates).max(axis=1) + ROUNDING
+    highest_scores = np.empty(len(scores))
+    for row in range(len(scores)):
+        lowest, error = np.inf, 0.0
+        for column, estimate in enumerate(estimates[row]):
+            lowest, error = min(lowest, estimate), max(error, abs(scores[row, column] - estimate))
+        highest_scores[row] = lowest + error + ROUNDING
+    return highest_scores

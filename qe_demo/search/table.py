@@ -56,6 +56,9 @@ class NeighbourTable:
         ids.flags.writeable = False
         return cls(ids, scores, smoothed_votes(ids))
 
+    def __reduce__(self) -> tuple[type, Rows]:
+        return NeighbourTable, self.rows  # without what it has cached
+
     def __len__(self) -> int:
         return len(self.ids)
 
