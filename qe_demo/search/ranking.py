@@ -31,13 +31,18 @@ class Ranking(NamedTuple):
         return Ranking(self.ids[order], scores[order])
 
 
-def falling(scores: Array, ties: Array | None = None) -> Array:
-    """The positions of the scores, highest first. Ties go by `ties`, or else by position."""
-    order = scores.argsort()[::-1]  # ten times as fast as a stable sort, and ties are rare
+def falling(scores: Array) -> Array:
+    """The positions of the scores, highest first. Ties go by position."""
+    order = (-scores).argsort()  # with the mending of ties, a fifth of a stable sort's time
     ordered = scores[order]
-    if np.count_nonzero(ordered[1:] < ordered[:-1]) == len(order) - 1:
-        return order
-    return np.argsort(-scores, kind="stable") if ties is None else np.lexsort((ties, -scores))
+    ties = np.flatnonzero(ordered[1:] == ordered[:-1])
+    if len(ties):
+        is_tied = np.zeros(len(order), bool)
+        is_tied[ties] = is_tied[ties + 1] = True
+        levels, positions = ordered[is_tied], order[is_tied]
+        positions[1:] += (levels[1:] != levels[:-1]).cumsum() << 32
+        order[is_tied] = np.sort(positions) & (2**32 - 1)
+    return order
 
 
 def stored_ids(ids: Array, count: int) -> Array:
