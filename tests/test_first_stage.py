@@ -3,6 +3,7 @@ import pytest
 from helpers import PHOTOS, clustered
 
 from qe_demo import Collection, UserError
+from qe_demo.arrays import unit
 from qe_demo.search import dense
 from qe_demo.search.asmk import AsmkIndex
 from qe_demo.search.features import SiftDescriber
@@ -67,6 +68,17 @@ def test_the_compact_first_pass_loses_nothing(random, noise):
         )
         cosines = rows @ query / np.linalg.norm(rows, axis=1) / np.linalg.norm(query)
         assert exact.scores == pytest.approx(cosines[exact.ids], abs=1e-6)
+
+
+def test_a_first_pass_that_may_have_missed_an_item_is_widened(random, monkeypatch):
+    """Half of each row is 0, which 8 bits round the same way every time."""
+    index = dense.DenseIndex.build(unit(random.normal(size=(8000, 512)).clip(0)).astype("f4"))
+    expected = [index.search(query, None).ids[:300].tolist() for query in index.vectors[:8]]
+    counts, candidates = [], dense.candidates
+    monkeypatch.setattr(dense, "candidates", lambda *a: counts.append(a[2]) or candidates(*a))
+    monkeypatch.delattr(dense.DenseIndex, "_scan_each")
+    assert [found.ids.tolist() for found in index.search_each(index.vectors[:8], 300)] == expected
+    assert counts == [369, 1107]
 
 
 def test_the_table_leaves_out_the_item_and_not_its_duplicate():

@@ -6,7 +6,8 @@ import pytest
 from qe_demo.compiled import interpreted
 from qe_demo.search.nearest_words import PROBED_CELLS, WordFinder
 from qe_demo.search.panels import as_panels, products
-from qe_demo.search.selection import highest, in_order
+from qe_demo.search.ranking import falling
+from qe_demo.search.selection import highest, highest_of_many, in_order
 
 
 @pytest.fixture(params=[False, True], ids=["compiled", "interpreted"], autouse=True)
@@ -61,3 +62,13 @@ def test_the_nearest_words_are_the_best_of_the_nearest_cells(random, cells, word
         probed = nearest(query, means)[:PROBED_CELLS]
         expected = [word for word in nearest(query, centres) if cell_of[word] in probed]
         assert found.tolist() == [*expected, -1, -1][:5]
+
+
+@pytest.mark.parametrize("levels", [3, 10**6])
+def test_a_long_row_gives_its_highest_scores(random, levels):
+    scores = random.integers(-levels, levels, 1600).astype(np.int32)
+    assert falling(scores).tolist() == np.argsort(-scores, kind="stable").tolist()
+    for count in (1, 50, 51):
+        chosen = highest_of_many(scores, count)
+        assert (np.diff(chosen) > 0).all()
+        assert sorted(scores[chosen]) == sorted(scores)[-count:]

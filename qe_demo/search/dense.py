@@ -16,10 +16,12 @@ from qe_demo.search.ranking import Ranking, best, stored_ids
 from qe_demo.search.threads import in_parallel, one_thread
 from qe_demo.sources.vectors import unit_query, unit_rows
 
-MAX_EXACT_ITEMS = 50_000  # beyond this the first pass visits only the query's nearest cells
+MAX_EXACT_ITEMS = 200_000  # beyond this the first pass visits only the query's nearest cells
 CELLS_PER_QUERY, CELLS_PER_ROW = 256, 96  # the table is n searches, so each gets less time
 APPROXIMATE_DEPTH = 512
-SPARE = 32  # extra candidates, in case rounding to 8 bits has misplaced some
+SPARE = 32  # extra candidates at least, in case rounding to 8 bits has misplaced some
+MAX_CANDIDATES = 4000  # putting them in order takes time as the square of their number
+MAX_SCANNED = 2**19  # exact scores that are computed at a time
 BLOCK = 120  # searches that one thread takes at a time
 
 
@@ -79,19 +81,27 @@ class DenseIndex:
         matrix = np.array(queries, np.float32)
         if self._is_deep(top):
             return [self._deep_search(query, top) for query in matrix]
-        if top is None or not (count := self._candidate_count(top)):
-            return [best(scores, top) for scores in self._all_scores(matrix)]
-        if self.is_approximate:
-            return self._in_nearest_cells(matrix, count, top, CELLS_PER_QUERY)
-        if is_interpreted():  # the first pass would take longer than it spares
-            return [self._scan(query, top) for query in matrix]
-        ids, estimates = candidates(self._bytes, matrix, count)
-        scores = self._scores(matrix, ids)
-        found = zip(matrix, *ranked(ids, scores, top), ceilings(scores, estimates), strict=True)
-        return [
-            Ranking(ids, scores) if scores[-1] > ceiling else self._scan(query, top)
-            for query, ids, scores, ceiling in found
-        ]
+        if top is None:
+            return self._scan_each(matrix, top)
+        if not self.is_approximate:
+            return self._exactly(matrix, top, top + SPARE + top // 8)
+        # The same candidates however few are asked for, or `top` could change which are found.
+        return self._in_nearest_cells(matrix, APPROXIMATE_DEPTH + SPARE, top, CELLS_PER_QUERY)
+
+    def _exactly(self, queries: Array, top: int, count: int) -> list[Ranking]:
+        """From `count` candidates; and from more, for a query that may have missed an item."""
+        if is_interpreted() or count > min(MAX_CANDIDATES, len(self) // 4):
+            return self._scan_each(queries, top)  # a first pass would spare no time
+        ids, estimates = candidates(self._bytes, queries, count)
+        scores = self._scores(queries, ids)
+        best_ids, best_scores = ranked(ids, scores, top)
+        rankings = list(map(Ranking, best_ids, best_scores))
+        (unsure,) = (best_scores[:, -1] <= ceilings(scores, estimates)).nonzero()
+        if len(unsure):
+            again = self._exactly(queries[unsure], top, 3 * count)
+            for row, ranking in zip(unsure, again, strict=True):
+                rankings[row] = ranking
+        return rankings
 
     def _in_nearest_cells(self, queries: Array, count: int, top: int, cells: int) -> list[Ranking]:
         with one_thread():
@@ -109,12 +119,6 @@ class DenseIndex:
 
     def _is_deep(self, top: int | None) -> bool:
         return self.is_approximate and (top is None or top > APPROXIMATE_DEPTH)
-
-    def _candidate_count(self, top: int) -> int:
-        """How many items a first pass is to find; 0 where it would spare no work."""
-        # The same candidates however few are asked for, or `top` could change which are found.
-        count = SPARE + (APPROXIMATE_DEPTH if self.is_approximate else top)
-        return 0 if 4 * count > len(self) else count
 
     def neighbours(self, top: int) -> Iterator[Ranking]:
         """Every item's own search, in order."""
@@ -137,14 +141,19 @@ class DenseIndex:
     def scores(self, query: Array) -> Array:
         return self._all_scores(np.array([query], np.float32))[0]
 
+    def _scan(self, query: Array, top: int | None) -> Ranking:
+        return best(self.scores(query), top)
+
+    def _scan_each(self, queries: Array, top: int | None) -> list[Ranking]:
+        size = max(MAX_SCANNED // len(self), 1)
+        blocks = (queries[start : start + size] for start in range(0, len(queries), size))
+        return [best(scores, top) for block in blocks for scores in self._all_scores(block)]
+
     def _all_scores(self, queries: Array) -> Array:
         """(q, n). Each item is read from memory once."""
         rows, items = np.tile(np.arange(len(queries)), len(self)), np.arange(len(self))
         cosines = self._cosines(queries, rows, items.repeat(len(queries)))
         return np.ascontiguousarray(cosines.reshape(len(self), -1).T)
-
-    def _scan(self, query: Array, top: int | None) -> Ranking:
-        return best(self.scores(query), top)
 
     def _scores(self, queries: Array, ids: Array) -> Array:
         """Each query's cosines with its row of ids, one at a time, so that duplicates tie."""

@@ -7,10 +7,11 @@ import numpy as np
 
 from qe_demo.arrays import Array
 from qe_demo.compiled import compiled, compiled_loosely
-from qe_demo.search.panels import as_panels, products
-from qe_demo.search.selection import highest, in_order
+from qe_demo.search.panels import BAND, as_panels, products
+from qe_demo.search.selection import highest_of_many, in_order
 
 LEVELS, MIDDLE = 255, 128
+MAX_PRODUCTS, LOWEST = 2**22, -(2**31)  # how many are held at a time, and the least there can be
 ROUNDING = 1e-6  # of a cosine in single precision
 
 
@@ -49,12 +50,16 @@ def candidates(codes: ByteCodes, queries: Array, count: int) -> tuple[Array, Arr
         units[row], offsets[row] = max(largest / 2**14, total * MIDDLE / 2**30, 1e-30), offset
         for axis in range(len(query)):
             weights[row, axis] = np.rint(query[axis] * codes.steps[axis] / units[row])
-    whole = products(weights, codes.panels)
     ids, estimates = np.empty((len(queries), count), np.int64), np.empty((len(queries), count))
-    for row in range(len(queries)):
-        for column, item in enumerate(highest(whole[row, : codes.item_count], count)):
-            ids[row, column] = item
-            estimates[row, column] = offsets[row] + units[row] * whole[row, item]
+    size = BAND * max(MAX_PRODUCTS // (BAND * codes.item_count), 1)
+    for start in range(0, len(queries), size):
+        whole = products(weights[start : start + size], codes.panels)
+        for row in range(start, start + len(whole)):
+            of_query = whole[row - start]
+            of_query[codes.item_count :] = LOWEST  # what fills up the last panel
+            for column, item in enumerate(highest_of_many(of_query, count)):
+                ids[row, column] = item
+                estimates[row, column] = offsets[row] + units[row] * of_query[item]
     return ids, estimates
 
 

@@ -1,6 +1,6 @@
 """Choosing and ordering a few hundred scores inside compiled loops. Ties go by position.
 
-Both count instead of comparing and branching, which lets them vectorise.
+They count instead of comparing and branching, which lets them vectorise.
 """
 
 import numpy as np
@@ -8,6 +8,8 @@ import numpy as np
 from qe_demo.arrays import Array
 from qe_demo.compiled import compiled, compiled_form_of
 from qe_demo.search.ranking import best, falling
+
+STRIPES = 16
 
 
 @compiled_form_of(lambda scores, count: np.sort(best(scores, count).ids))
@@ -21,6 +23,30 @@ def highest(scores: Array, count: int) -> Array:
             chosen[found] = position
             found += 1
     return chosen[:found]
+
+
+@compiled
+def highest_of_many(scores: Array, count: int) -> Array:
+    """As `highest`, but any of the ties at the end may be taken. len(scores) divides by STRIPES.
+
+    With the scores in STRIPES rows, the highest lie in the columns whose maxima are the highest.
+    """
+    width = len(scores) // STRIPES
+    if width < 2 * count:
+        return highest(scores, count)
+    maxima = scores[:width].copy()
+    for stripe in range(1, STRIPES):
+        row = scores[stripe * width :]
+        for column in range(width):
+            maxima[column] = max(maxima[column], row[column])
+    columns, kept = highest(maxima, count), np.empty(STRIPES * count, scores.dtype)
+    for stripe in range(STRIPES):
+        for place in range(count):
+            kept[stripe * count + place] = scores[stripe * width + columns[place]]
+    chosen = highest(kept, count)
+    for place in range(count):
+        chosen[place] = chosen[place] // count * width + columns[chosen[place] % count]
+    return chosen
 
 
 @compiled_form_of(lambda scores: falling(scores))
