@@ -42,9 +42,8 @@ class Chains:
         pivots, votes = self.round.pivots.tolist(), self.round.votes_for(item)
         if not votes.any():
             return []
-        node, way = (
-            (1 + pivots.index(item), []) if item in pivots else (votes.argmax(), [int(item)])
-        )
+        node = 1 + pivots.index(item) if item in pivots else votes.argmax()
+        way = [] if item in pivots else [int(item)]
         while node:
             way.append(pivots[node - 1])
             node = self.previous[node]

@@ -17,18 +17,16 @@ def without_paths(contents: Contents) -> Contents:
     everything = [*contents.names, *topics, *truth.missing, *truth.label_names]
     short = _shortened(list(dict.fromkeys(everything)))
 
+    def shortened(name: str) -> str:
+        return short.get(name, name)
+
     def renamed(names: Iterable[str]) -> list[str]:
-        return [short.get(name, name) for name in names]
+        return list(map(shortened, names))
 
     truth = replace(
         truth,
         topics=[
-            replace(
-                t,
-                name=renamed([t.name])[0],
-                source=renamed([t.source])[0],
-                label=renamed([t.label])[0],
-            )
+            replace(t, name=shortened(t.name), source=shortened(t.source), label=shortened(t.label))
             for t in truth.topics
         ],
         missing=renamed(truth.missing),

@@ -83,10 +83,8 @@ def _key(explanation: Explanation, with_graphs: bool) -> str:
 
 def _titled_graph(explanation: Explanation, affinity: str, layout: GraphLayout) -> Figure:
     assert explanation.graphs
-    figure, learned = (
-        pivot_figure(explanation, affinity, layout),
-        explanation.graphs.learned[affinity],
-    )
+    figure = pivot_figure(explanation, affinity, layout)
+    learned = explanation.graphs.learned[affinity]
     title = f"{AFFINITY_TITLES[affinity]}, k = {learned.k}"
     if learned.average_precision is not None:
         title += f": AP {learned.average_precision:.1f}"

@@ -39,10 +39,8 @@ def figure_file(
     elif page == "learn" and (lesson := LESSONS.get(rest.partition("/")[0])):
         if unknown := controls.keys() - {control.name for control in lesson.controls}:
             raise UserError(f"This lesson has no control {min(unknown)!r}.")
-        figures, rest = (
-            dict(lesson.figures(lesson.values(controls), collection)),
-            rest.partition("/")[2],
-        )
+        figures = dict(lesson.figures(lesson.values(controls), collection))
+        rest = rest.partition("/")[2]
     else:
         raise UserError(
             f"There is no figure {name!r}. Choose {', '.join(files.PARTS)}, compare/CHART, or "

@@ -43,11 +43,7 @@ def lettering(font: Spec) -> dict[str, Any]:
 
 
 def draw_scatter(axes: Axes, trace: Spec, x: Any, y: Any) -> None:
-    mode, line, marker = (
-        trace.get("mode", "markers"),
-        trace.get("line", {}),
-        trace.get("marker", {}),
-    )
+    mode, line, marker = trace["mode"], trace.get("line", {}), trace.get("marker", {})
     label = words(trace["name"]) if trace.get("showlegend") else None
     ink = colour(line.get("color"), COLOURS["neutral"])
     if "lines" in mode:
@@ -74,10 +70,8 @@ def draw_scatter(axes: Axes, trace: Spec, x: Any, y: Any) -> None:
                 zorder=2,
             )
     if "text" in mode:
-        texts, places = (
-            _each(trace["text"], len(x)),
-            _each(trace.get("textposition", "middle center"), len(x)),
-        )
+        texts = _each(trace["text"], len(x))
+        places = _each(trace.get("textposition", "middle center"), len(x))
         for at, text, place in zip(zip(x, y, strict=True), texts, places, strict=True):
             _label(axes, at, text, place)
 

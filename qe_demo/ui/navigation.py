@@ -14,8 +14,6 @@ def masthead(current: str) -> None:
     if current in SHARE_THE_QUERY:
         for other in SHARE_THE_QUERY:
             views[other] = _following(views.get(other, {}), views[current])
-    elif current == "Learn" and "collection" not in views[current]:
-        views[current] |= _only(views.get("Explore", {}), "collection")
     with st.container(key="masthead", horizontal=True, vertical_alignment="center", gap="small"):
         st.html(f"<h1>qe-demo</h1><p>{TAGLINE}</p>")
         for title, page in st.session_state["pages"].items():
