@@ -55,7 +55,7 @@ def vote_stacks(
     look = {"showarrow": False, "xanchor": "right", "bgcolor": COLOURS["query"]}
     cut_off = [
         {
-            "text": f"runs on to {score:.2g}",
+            "text": f"runs on to {score:.2g} → ",
             "x": ceiling,
             "y": place,
             "font": {"color": "#ffffff"},

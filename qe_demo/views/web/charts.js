@@ -4,13 +4,14 @@
 // The style sheet turns this colour into the page's own, so a change of theme needs no redraw.
 const INK = "rgb(1, 2, 3)";
 const RULE = "rgba(139, 139, 150, 0.25)";
+const AXIS = { gridcolor: RULE, title: { font: { size: 14 }, standoff: 7 } };
 const TEMPLATE = {
   layout: {
     font: { color: INK, family: "inherit", size: 13 },
     paper_bgcolor: "rgba(0, 0, 0, 0)",
     plot_bgcolor: "rgba(0, 0, 0, 0)",
-    xaxis: { gridcolor: RULE },
-    yaxis: { gridcolor: RULE },
+    xaxis: AXIS,
+    yaxis: AXIS,
   },
 };
 const BLANK = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg'/%3E";
