@@ -49,6 +49,9 @@ def test_a_tap_on_the_scatter_opens_that_query_and_back_returns(visit):
     expect(page.locator("table")).to_contain_text(f"{methods['aqe']['map']:.1f}")
     assert page.get_by_test_id("stMain").evaluate("main => main.scrollWidth <= main.clientWidth")
 
+    page.locator("dfn", has_text="W/T/L").tap()
+    expect(page.get_by_role("tooltip")).to_contain_text("wins, ties and loses")
+
     before, after = (methods[name]["per_query"] for name in ("baseline", "aqe"))
     points = {query: (before[query], after[query]) for query in before}
 

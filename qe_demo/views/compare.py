@@ -10,6 +10,19 @@ from qe_demo.rerank.methods import BASELINE, METHODS, name_of
 from qe_demo.views import blocks, explore, links, tiles
 from qe_demo.views.blocks import Block, Link
 
+# Of a table's headings. K stands for the number after the @.
+MEANINGS = {
+    "mAP": "Mean average precision: 100 if each query ranks all its matches first.",
+    "Gain": "How many points more than the method that it is tested against.",
+    "95% interval": "Where the gain would probably lie with other queries of this kind.",
+    "p": "How often luck alone would give so large a difference. Under 0.05 counts as clear.",
+    "W/T/L": "The number of queries on which it wins, ties and loses.",
+    "mP@K": "The percentage of matches in the first K results, or down to the last match if "
+    "that comes sooner.",
+    "Recall@K": "The percentage of queries that have a match in their first K results.",
+    "ms/query": "The milliseconds that one search takes on this machine.",
+}
+
 
 def one_query(
     explanations: Mapping[str, Explanation], live: explore.Live | None = None
@@ -33,22 +46,12 @@ def one_query(
 
 
 def tables(report: Exports) -> list[Block]:
-    """A report's title, table, legend and notes.
-
-    Args:
-        report: What `evaluate` returned, for one collection or several.
-
-    Returns:
-        Blocks for any page.
-
-    Example:
-        >>> packed, pictures = blocks.packed(tables(evaluate(collection)))
-    """
+    """A report's title, table, legend and notes, for one collection or several."""
     return [
         blocks.group(
             "column report",
             blocks.text(sheet.title, "title"),
-            blocks.table(sheet.cells),
+            blocks.table(sheet.cells, meanings=list(map(_meaning, sheet.cells[0]))),
             *map(blocks.text, [sheet.legend, *sheet.notes]),
         )
         for sheet in report.sheets
@@ -66,6 +69,11 @@ def query_by_query(report: Report, across: str, up: str, go: Link) -> Block:
     ]
     figure = charts.per_query_scatter(report, across, up)
     return blocks.chart(figure, "Each query's score under two methods", targets)
+
+
+def _meaning(heading: str) -> str:
+    name, _, depth = heading.partition("@")
+    return MEANINGS.get(f"{name}@K" if depth else name, "").replace(" K ", f" {depth} ")
 
 
 def _as_scored(report: Report, query: int) -> Link:

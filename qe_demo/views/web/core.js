@@ -69,14 +69,13 @@ UPDATES.group = (node, { style, blocks }, send) => {
   return node;
 };
 
-KINDS.text = ({ spans, style }) => {
-  const span = (part) => {
-    if (typeof part === "string") return part;
-    if (part.bold) return element("b", "", part.bold);
-    return Object.assign(element("dfn", "", part.term), { tabIndex: 0, tip: { about: part.help } });
-  };
-  return element("p", style, ...spans.map(span));
-};
+function span(part) {
+  if (typeof part === "string") return part;
+  if (part.bold) return element("b", "", part.bold);
+  return Object.assign(element("dfn", "", part.term), { tabIndex: 0, tip: { about: part.help } });
+}
+
+KINDS.text = ({ spans, style }) => element("p", style, ...spans.map(span));
 
 KINDS.button = ({ label, go, style, help }, send) => {
   const node = button(`action ${style}`, "", () => send(go), label);
@@ -85,9 +84,10 @@ KINDS.button = ({ label, go, style, help }, send) => {
   return node;
 };
 
-KINDS.table = ({ rows: [headings, ...rows], words }) => {
+KINDS.table = ({ rows: [headings, ...rows], words, meanings = [] }) => {
+  const terms = headings.map((term, i) => (meanings[i] ? span({ term, help: meanings[i] }) : term));
   const line = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
-  const table = element("table", words ? "wordy" : "", line("th", headings), ...rows.map((row) => line("td", row)));
+  const table = element("table", words ? "wordy" : "", line("th", terms), ...rows.map((row) => line("td", row)));
   return element("div", "scroller", table);
 };
 
