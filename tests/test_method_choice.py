@@ -18,7 +18,7 @@ def open_on(visit, tmp_path):  # noqa: F811
 
 def published_rows(app):
     [[headings, *rows]] = [block["rows"] for block in blocks(app) if block["kind"] == "table"]
-    return {row[-2]: dict(zip(headings, row, strict=True)) for row in rows}
+    return {row[-1]: dict(zip(headings, row, strict=True)) for row in rows}
 
 
 def test_each_published_row_has_our_measurement_beside_it(open_on, photos):

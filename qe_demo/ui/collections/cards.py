@@ -73,8 +73,9 @@ def _whole(title: str, collection: Collection, credits: list[str]) -> None:
     size = counted(len(collection), "vector" if collection.origin.imported else "photo")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.markdown(f"#### {drawing.plain(title)} :gray[:small[{size}]]", width="stretch")
+        links = st.container(horizontal=True, gap="xsmall", width="content", wrap=False)
         for page in ("Explore", "Compare"):
-            st.page_link(
+            links.page_link(
                 st.session_state["pages"][page],
                 label=f"{page} →",
                 query_params={"collection": title},

@@ -27,10 +27,14 @@ def show(collection: Collection, toolbar: DeltaGenerator) -> None:
         report = reports.so_far({queries: protocol}, methods, ("map",), tune=False).get(queries)
         notes.append(f"Measured here: {queries.title(protocol)}.")
     published = [f"{data_set}, published" for data_set in DATA_SETS]
-    headings = [*SYSTEM_HEADINGS, *published, "Our reading", "Measured here"]
-    rows = [[*row, name, _measured(collection, report, name)] for name, row in PUBLISHED.items()]
+    system, *traits = SYSTEM_HEADINGS
+    rows = [[system, "Measured here", *published, *traits, "Our reading"]]
+    for name, (system, *cells) in PUBLISHED.items():
+        scores = [_measured(collection, report, name), *cells[len(traits) :]]
+        rows.append([system, *scores, *cells[: len(traits)], name])
     title = blocks.text("The poster's figures, and ours", "title")
-    drawing.show("published", title, blocks.table([headings, *rows]), *map(blocks.text, notes))
+    page = blocks.group("column report", title, blocks.table(rows), *map(blocks.text, notes))
+    drawing.show("published", page)
 
 
 def _measured(collection: Collection, report: Report | None, name: str) -> str:
