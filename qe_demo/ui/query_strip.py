@@ -29,12 +29,12 @@ def opening_query(collection: Collection) -> StoredQuery:
 def choose_order(collection: Collection) -> None:
     offered = offered_queries(collection)
     if len(offered.queries) < offered.available:
-        st.caption(f"The strip is a sample of {len(offered.queries)} of {offered.available:,}.")
+        st.caption(f"The row offers {len(offered.queries)} of the {offered.available:,} queries.")
     if collection.truth.can_score:
         url.choice(
             st.segmented_control,
             "order",
-            "Order the strip",
+            "Order the queries",
             [*ORDERS, "label"],
             format_func="By {}".format,
             help="Each query's badge is the AP that the method gains on it.",

@@ -114,11 +114,11 @@ def story(explanation: Explanation) -> str:
         return f"Expansion replaces **{explanation.newcomers} of the first {places}** results."
     matches = "match" if before.relevant_count == 1 else "matches"
     found = f"**{before.found} of {before.relevant_count}** {matches}"
-    alone = f"Alone it finds {found} in its first {explanation.horizon}."
+    alone = f"Alone, the query finds {found} in its first {explanation.horizon} results."
     if explanation.method == BASELINE:
         return alone
     also = "also " if after.found == before.found else ""
-    return f"{alone} With expansion, {also}**{after.found}**."
+    return f"{alone} With expansion it {also}finds **{after.found}**."
 
 
 def _average_precision(explanation: Explanation) -> Block:
@@ -140,10 +140,10 @@ def _key(explanation: Explanation, is_live: bool) -> Block:
     said = f"✓ a match, ✗ wrong. The badge is the [[precision]] so far. {hint}"
     ignored, fold = explanation.before.ignored_count, None
     if ignored and explanation.shows_ignored:
-        said += f" {ignored} are [[ignored]] (–) by the scores."
+        said += f" A dash marks the {ignored} [[ignored]] by the scores."
         fold = blocks.button("Hide them", {"ignored": None, "page": None}, "quiet")
     elif ignored:
-        said += f" {ignored} that the scores treat as [[ignored]] are hidden."
+        said += f" Hidden: {ignored} [[ignored]] by the scores."
         fold = blocks.button("Show them", {"ignored": "shown", "page": None}, "quiet")
     return blocks.group("row key", blocks.prose(said, "note"), fold if is_live else None)
 
@@ -162,36 +162,34 @@ def _marks(explanation: Explanation) -> list[Block]:
 
 
 def _movers(explanation: Explanation, open_list: str) -> list[Block]:
-    def caption(item: ShownItem) -> str:
-        if item.verdict is Verdict.RELEVANT:
-            before, after = (
-                f"{p:.0f}" if p and p >= 10 else percent(p)
-                for p in (item.precision_before, item.precision_after)
-            )
-            return f"{before}→{after}%"
-        return f"#{item.rank_before}→{item.rank_after}"
-
-    is_judged, galleries = explanation.after.average_precision is not None, []
-    for key, title, items, count in (
-        (
-            "rescued",
-            "Rescued" if is_judged else "Moved up",
-            explanation.rescued,
-            explanation.rescued_count,
-        ),
-        (
-            "worse",
-            "Made worse" if is_judged else "Moved down",
-            explanation.made_worse,
-            explanation.made_worse_count,
-        ),
-    ):
+    is_judged = explanation.after.average_precision is not None
+    up, down = ("Rescued", "Made worse") if is_judged else ("Moved up", "Moved down")
+    lists = {
+        "rescued": (up, explanation.rescued, explanation.rescued_count),
+        "worse": (down, explanation.made_worse, explanation.made_worse_count),
+    }
+    galleries = []
+    for key, (title, items, count) in lists.items():
         shown, action = items if open_list == key else items[:MOVERS], None
         if open_list == key:
             action = {"label": "Fewer", "go": {"list": None}}
         elif count > MOVERS:
             action = {"label": "Show all" if count == len(items) else "More", "go": {"list": key}}
         note = f"{len(shown)} of {count}" if len(shown) < count else str(count or "none")
-        faces = [tiles.tile(item, caption=caption(item)) for item in shown]
+        faces = [tiles.tile(item, caption=_move(item)) for item in shown]
         galleries.append(tiles.gallery(faces, MOVERS, title=title, note=note, action=action))
-    return galleries
+    if not (explanation.rescued or explanation.made_worse):
+        return galleries
+    measure = "[[precision]] (%) or rank (#)" if is_judged else "rank"
+    key_line = blocks.prose(f"Each shows its {measure}, before and after expansion.", "note")
+    return [*galleries, key_line]
+
+
+def _move(item: ShownItem) -> str:
+    if item.verdict is not Verdict.RELEVANT:
+        return f"#{item.rank_before}→{item.rank_after}"
+    before, after = (
+        f"{precision:.0f}" if precision and precision >= 10 else percent(precision)
+        for precision in (item.precision_before, item.precision_after)
+    )
+    return f"{before}→{after}%"

@@ -19,7 +19,7 @@ def section(
     if not (graphs and layout):
         return blocks.text("Choose mutual-rank or dp-lc-mr to see the pivot graphs and the votes.")
     count, drawn = graphs.pivot_count, len(graphs.pivots)
-    which = f"{drawn} of {count}" if drawn < count else f"all {count}"
+    which = f"{drawn} of the {count}" if drawn < count else "all"
     rounds = [
         blocks.button(
             f"Round {number}",
@@ -35,7 +35,7 @@ def section(
         blocks.text("Why", "title"),
         blocks.prose(
             "Top results, the [[pivots]], search again and vote. A [[diffusion]] learns how far "
-            f"to trust each. Here are {which}.",
+            f"to trust each. The graphs show {which}.",
             "note grow",
         ),
         *rounds,

@@ -61,18 +61,21 @@ def so_far(estimates: Sequence[Estimate], first: str, second: str, is_open: bool
         Finding.ALIKE: f"They hardly differ: by less than {SMALL:g} points.",
     }[now.finding]
     advice = "Keep judging." if now.finding is Finding.OPEN else "You can stop."
+    lead, low, high = (f"{x:+.1f}".replace("-", "−") for x in (now.difference, now.low, now.high))
     numbers = (
-        f"After {counted(2 * now.pairs, 'judgement')}, the precision at 10 of {second} less that "
-        f"of {first} is {now.difference:+.1f} points, with a 90% interval of {now.low:+.1f} to "
-        f"{now.high:+.1f}."
+        f"After {counted(2 * now.pairs, 'judgement')}, {second} is {lead} points from {first}, "
+        f"in the percentage of right results among the first ten. The true difference probably "
+        f"lies between {low} and {high} (90% interval)."
     )
+    if not now.pairs:
+        numbers = "As you answer, the chart shows which method has more right in its first ten."
     return blocks.group(
         "column finding",
         blocks.text(f"{verdict} {advice}" if is_open else verdict, "lead"),
         blocks.text(numbers, "body"),
         blocks.chart(running_difference(estimates), "The difference as judgements come in"),
         blocks.text(
-            "The interval allows for your watching it. Judgements are saved with the collection."
+            "You may stop as soon as it is clear. Judgements are saved with the collection."
             if is_open
             else "Only whoever runs this app can add judgements."
         ),

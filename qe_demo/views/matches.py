@@ -28,15 +28,13 @@ def dialog(matches: FeatureMatches, left: Picture, right: Picture, name: str) ->
         for style, chosen in (("outlier", ~matches.agree), ("inlier", matches.agree))
         for line in ends[chosen][:MAX_LINES].tolist()
     ]
-    outlines, verdict = (
-        [on_left(matches.query_outline)],
-        "Too few agree on one mapping, so geometry does not confirm it.",
-    )
+    outlines = [on_left(matches.query_outline)]
+    verdict = "Too few of them line up to confirm that both photos show the same thing."
     if matches.item_outline is not None:
         outlines.append(on_right(matches.item_outline))
         verdict = (
-            f"{matches.agree.sum()} of them agree on one mapping (solid gold), which carries "
-            "the query's box to the outline on the right."
+            f"{matches.agree.sum()} of them line up (solid gold). They put the query's box at "
+            "the outline on the right."
         )
     drawing = {
         "kind": "matches",
@@ -52,7 +50,8 @@ def dialog(matches: FeatureMatches, left: Picture, right: Picture, name: str) ->
         drawing,
         blocks.text(f"{len(ends)} features of the query match {name}. {verdict}", "body"),
         blocks.text(
-            f"The first stage counts a match wherever it lies. Up to {MAX_LINES} of each are drawn."
+            "The first search counts every match, also those that do not line up (dashed). "
+            f"Up to {MAX_LINES} of each kind are drawn."
         ),
     ]
     return {

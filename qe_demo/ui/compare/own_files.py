@@ -27,7 +27,7 @@ def choose(collection: Collection) -> tuple[Collection, dict[str, ByQuery]]:
         _uploader(
             "A TREC run, to see beside ours", runs, MAX_RUNS, partial(read_run, collection.contents)
         )
-        _uploader("Qrels, to judge by", qrels, 1, partial(judged_by, collection))
+        _uploader("Your relevance judgements (qrels)", qrels, 1, partial(judged_by, collection))
     named = {f"{PurePath(file).stem} (run)": run for file, run in runs.items()}
     return next(iter(qrels.values()), collection), named
 

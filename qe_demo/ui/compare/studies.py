@@ -34,8 +34,9 @@ def parameters(collection: Collection, toolbar: DeltaGenerator) -> None:
         protocol, [queries] = choose_protocol(collection), choose_queries(collection)
     method = PIVOT_METHODS[name]
     about = (
-        f"{queries.title(protocol)}. The others stay at m = {method.m}, b = {method.b:g}, "
-        f"α = {method.alpha:g} and each affinity's own k. The Gaussian has no b."
+        f"{queries.title(protocol)}. Each chart varies one setting, and the others stay at "
+        f"m = {method.m}, b = {method.b:g}, α = {method.alpha:g} and each affinity's own k. "
+        "The Gaussian has no b."
     )
     drawing.show("about", blocks.text("One setting at a time", "title"), blocks.text(about))
     job = {("sweep", queries, method, protocol): partial(sweep, queries, method, protocol)}

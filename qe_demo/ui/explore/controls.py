@@ -17,7 +17,7 @@ ALL_SETTINGS = sorted({name for entry in METHODS.values() for name in entry.meth
 
 def choose_method(collection: Collection) -> Method:
     usual = name_of(collection.default_method).partition(":")[0]
-    with st.popover("Method"), st.container(width=320, gap=None):
+    with st.popover("Method"), st.container(width=320, gap="xxsmall"):
         name = url.choice(
             st.selectbox,
             "method",
@@ -52,6 +52,7 @@ def take_away(
             part = st.selectbox("Save a figure", parts, format_func=PARTS.__getitem__)
             stem = f"{explanation.query.name} {part}"
             saving.buttons(stem, lambda kind: explanation_file(explanation, kind, part))
+            st.caption("The same search in Python")
             st.code(_python_call(collection, query, explanation, conditions), wrap_lines=True)
 
 

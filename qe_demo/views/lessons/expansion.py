@@ -25,8 +25,8 @@ def sheet(values: Values, context: Context) -> Sheet:
     conclusion = f"Alone, the query finds **{alone} of {SCENE.relevant}** matches."
     if count:
         conclusion += (
-            f" With {counted(count, 'pivot')} it finds **{helped}**. Among the photos, "
-            f"{photos_alone} become **{photos_helped}**."
+            f" With {counted(count, 'pivot')} it finds **{helped}**. With the photos, it "
+            f"goes from {photos_alone} to **{photos_helped}**."
         )
     found = [in_the_plane(pivots).counts[1] for pivots in range(MOST_PIVOTS + 1)]
     return Sheet(

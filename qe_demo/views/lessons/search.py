@@ -33,7 +33,9 @@ def sheet(values: Values, context: Context) -> Sheet:
             blocks.group(
                 "dials",
                 DEPTH.slider(values, context.static),
-                blocks.text("The circle holds them. Click any photo to make it the query."),
+                blocks.text(
+                    "The circle holds the results read. Click a photo to make it the query."
+                ),
             ),
             blocks.chart(figure, "Twelve photos placed by brightness and warmth", targets),
             _ranking(photos, query),

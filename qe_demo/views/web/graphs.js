@@ -53,7 +53,7 @@ function gauge({ learned, equal }) {
   filled.style.width = `${100 * learned}%`;
   tick.style.left = `${100 * equal}%`;
   const share = (part) => `${(100 * part).toFixed(part < 0.1 ? 1 : 0)}%`;
-  const words = ["Wrong pivots hold ", element("b", "", share(learned)), ` of the vote; trusted equally, ${share(equal)}`];
+  const words = ["Wrong pivots hold ", element("b", "", share(learned)), ` of the vote (${share(equal)} with equal trust)`];
   return element("span", "gauge note grow", element("span", "", ...words), element("span", "track", filled, tick));
 }
 
@@ -141,13 +141,13 @@ KINDS.play = () => {
 };
 
 KINDS.legend = ({ verdicts }) => {
-  const entry = (style, text, sign) => element("span", "", element("i", `key ${style}`, sign), text);
+  const entry = (style, text) => element("span", "", element("i", `key ${style}`), text);
   return element(
     "p",
     "legend note",
     entry("query", "query"),
-    ...(verdicts ? [entry("relevant", "match"), entry("wrong", "wrong", "✗"), entry("ignored", "ignored")] : []),
-    entry("sized", "larger: more trust, its learned probability"),
+    ...(verdicts ? [entry("relevant", "match"), entry("wrong", "wrong (✗)"), entry("ignored", "ignored")] : []),
+    entry("sized", "larger: more trust (learned probability)"),
     entry("linked", "thicker: stronger link"),
     entry("voting", "main voters of the selected image"),
   );
