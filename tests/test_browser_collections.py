@@ -74,9 +74,7 @@ def test_dropped_photos_are_previewed_and_can_be_explored(visit, app_data):
     page, photos = visit("collections"), sorted(PHOTOS.glob("college_*"))[:3]
     files = {f"{n}.webp": path.read_bytes() for n, path in enumerate(photos)}
     files["labels.csv"] = b"name,label\n0.webp,<b>x</b>\n1.webp,<b>x</b>\n"
-    expect(button(page, "Share").first).to_be_visible()
-    settle(page)
-    page.locator("input[type=file]").first.set_input_files(
+    page.locator(".st-key-photos-files input").set_input_files(
         [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()]
     )
     expect(page.get_by_text("1 class on 2 of 3 items: <b>x</b>")).to_be_visible()
