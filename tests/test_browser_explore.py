@@ -7,7 +7,7 @@ import pytest
 from browsing import settle
 from helpers import PHOTOS
 from playwright.sync_api import expect
-from visiting import MARKUP, PHONE, TOUCH, close_popover, first_tile, section
+from visiting import MARKUP, PHONE, close_popover, first_tile, section
 
 pytest_plugins = ["visiting"]
 
@@ -246,7 +246,7 @@ def test_the_python_call_gives_what_the_page_shows(explore, bundled, capsys):
 
 
 def test_each_tap_acts_on_what_it_touches(explore):
-    page = explore(**TOUCH)
+    page = explore(touch=True)
     for name in names(page, "Rescued")[:2]:
         node(page, name).tap()
         expect(page.locator(".inspector .title")).to_have_text(name)

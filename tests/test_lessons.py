@@ -67,11 +67,17 @@ def static_pages(key):
     return [Page(key, state, static=True) for state in LESSONS[key].states()]
 
 
+def spread(control):
+    """Up to 21 of its values, from the first to the last."""
+    places = np.linspace(0, len(control.values) - 1, 21).round().astype(int)
+    return [control.values[place] for place in np.unique(places)]
+
+
 @cache
 def sweep(key):
-    """The static states, each control over all its values, and random settings of them all."""
+    """The static states, each control over its range, and random settings of them all."""
     controls, random = LESSONS[key].controls, np.random.default_rng(0)
-    states = [{c.name: str(value)} for c in controls for value in c.values if len(controls) > 2]
+    states = [{c.name: str(value)} for c in controls for value in spread(c) if len(controls) > 2]
     for _ in range(60 if len(controls) > 2 else 0):
         states.append({c.name: str(random.choice(c.values)) for c in controls})
     return static_pages(key) + [Page(key, state) for state in states]

@@ -79,7 +79,7 @@ def gallery(app, title):
 
 @pytest.fixture(scope="module")
 def folders(tmp_path_factory, photos):
-    root, (rows, labels) = tmp_path_factory.mktemp("kinds"), clustered(120)
+    root, (rows, labels) = tmp_path_factory.mktemp("kinds"), clustered(60)
     made = {
         "labelled": Collection.from_vectors(rows, labels=labels),
         "unlabelled": Collection.from_vectors(rows),

@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 from qe_demo import Collection
 
 MARKUP = "<b>x</b> *y* =1+1 ![](x)"
-TOUCH = {"has_touch": True, "is_mobile": True}
-PHONE = {"viewport": {"width": 390, "height": 800}, **TOUCH}
+LAPTOP = {"width": 1366, "height": 768}
+PHONE = {"viewport": {"width": 390, "height": 800}, "touch": True}
 
 expect.set_options(timeout=PATIENCE)
 
@@ -23,34 +23,60 @@ def browser(need):
         yield browser
 
 
+@pytest.fixture(scope="module")
+def idle_tabs(browser):
+    """By whether they take touch. A used tab loads the app in a third of a new one's time."""
+    return {False: [], True: []}
+
+
 @pytest.fixture
-def open_page(browser):
+def open_page(browser, idle_tabs):
     """Any console error, crash or request to another server fails the test."""
-    pages, problems = [], []
+    opened, problems = [], []
 
     def note_error(message):
         # On a deep link Streamlit first looks for its own endpoints under the page's path.
         if message.type == "error" and "/_stcore/" not in message.location["url"]:
             problems.append(message.text)
 
-    def open_page(server, path="", **options):
-        page = browser.new_page(**{"viewport": {"width": 1366, "height": 768}} | options)
+    def open_page(server, path="", viewport=LAPTOP, touch=False, color_scheme="light"):
+        def note_request(request):
+            if not request.url.startswith((server, "data:", "blob:")):
+                problems.append(request.url)
+
+        idle = idle_tabs[touch]
+        page = idle.pop() if idle else browser.new_page(has_touch=touch, is_mobile=touch)
         page.set_default_timeout(PATIENCE)
-        page.on("console", note_error)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on(
-            "request",
-            lambda r: r.url.startswith((server, "data:", "blob:")) or problems.append(r.url),
-        )
+        page.set_viewport_size(viewport)
+        page.emulate_media(color_scheme=color_scheme)
+        listeners = {
+            "console": note_error,
+            "pageerror": lambda error: problems.append(error),
+            "request": note_request,
+        }
+        for event, listener in listeners.items():
+            page.on(event, listener)
+        opened.append((page, listeners, idle))
         page.goto(f"{server}/{path}")
-        pages.append(page)
         return page
 
     yield open_page
-    for page in pages:
+    for page, listeners, idle in opened:
         expect(page.get_by_test_id("stException")).to_have_count(0)
-        page.close()
+        for event, listener in listeners.items():
+            page.remove_listener(event, listener)
+        reset(page)
+        idle.append(page)
     assert not problems, problems
+
+
+def reset(page):
+    if page.url.startswith("http"):
+        page.evaluate("localStorage.clear(), sessionStorage.clear()")
+    page.goto("about:blank")
+    page.mouse.move(0, 0)
+    page.context.clear_cookies()
+    page.context.set_offline(False)
 
 
 @pytest.fixture(scope="session")
