@@ -86,7 +86,8 @@ def checked_results(ids: Any, scores: Any, what: str) -> tuple[Array, Array]:
     if ids.dtype == object:
         is_real &= np.array([not is_missing(each) for each in ids], bool)
     ids, scores = checked_ids(ids[is_real], what), scores[is_real]
-    if len(np.unique(ids)) < len(ids):
+    ordered = np.sort(ids)
+    if (ordered[1:] == ordered[:-1]).any():
         raise UserError(f"{what}: an id appears twice.")
     if not np.isfinite(scores).all():
         raise UserError(f"{what}: a score is NaN or infinite.")

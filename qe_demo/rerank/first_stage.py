@@ -129,7 +129,7 @@ class FirstStage:
         if len(ids) == self.top:
             return Ranking(ids, scores)
         first = (self.plain or self.first).ids
-        rest = first[~np.isin(first, ids)]
+        rest = first[~np.isin(first, ids, assume_unique=True)]
         ids = np.concatenate([ids, rest])[: self.top]
         lowest = scores.min(initial=0)
         return Ranking(ids, np.pad(scores, (0, len(ids) - len(scores)), constant_values=lowest))

@@ -9,7 +9,7 @@ import numpy as np
 from qe_demo.arrays import Array
 from qe_demo.errors import UserError
 from qe_demo.rerank.engine_ids import UNKNOWN, EngineIds, checked_ids, checked_results
-from qe_demo.rerank.method import FirstStage, Method, Ranking, Result, checked_top
+from qe_demo.rerank.method import SHORTLIST, FirstStage, Method, Ranking, Result, checked_top
 from qe_demo.rerank.methods import DEFAULT, choose
 from qe_demo.search.table import WIDTH, NeighbourTable
 from qe_demo.sources.values import as_array, as_selection
@@ -102,16 +102,24 @@ class Reranker:
             wrong=self._rows_of(wrong, "wrong"),
         )
         permitted = self._selected(ids if allowed is None else allowed, "allowed", ids)
-        ranking = chosen.rank(stage, None)
-        ranking = ranking.only(ranking.ids < len(self._ids))
-        ranking = Ranking(self._ids.ids[ranking.ids], ranking.scores)
-        ranking = ranking.only(np.isin(ranking.ids, permitted))
+        ranking = self._ranked(chosen, stage, permitted, top and SHORTLIST + 4 * top)
+        if top and len(ranking.ids) < top:
+            ranking = self._ranked(chosen, stage, permitted, None)
 
-        eligible = ids[np.isin(ids, permitted)]
+        eligible = ids if allowed is None else ids[np.isin(ids, permitted)]
         is_new = self._ids.positions(eligible) == UNKNOWN
         is_new &= ~np.isin(eligible, self._selected(wrong, "wrong", ids[:0]))
         ranking = _with_new_items(ranking, eligible, is_new).top(top)
         return Result(ranking.ids.copy(), ranking.scores.copy(), (), partial(chosen.trace, stage))
+
+    def _ranked(
+        self, method: Method, stage: FirstStage, permitted: Array, depth: int | None
+    ) -> Ranking:
+        """The permitted ones of the method's best `depth`, by the engine's ids."""
+        ranking = method.rank(stage, depth)
+        ranking = ranking.only(ranking.ids < len(self._ids))
+        ranking = Ranking(self._ids.ids[ranking.ids], ranking.scores)
+        return ranking.only(np.isin(ranking.ids, permitted, assume_unique=True))
 
     def _known(self, ids: Array, scores: Array) -> Ranking:
         rows = self._ids.positions(ids)
