@@ -12,12 +12,14 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "scripts"))
 
 import speed_browser
+import speed_jobs
 import speed_photos
 import speed_vectors
 
 PARTS = {
     "vectors": speed_vectors.query_and_build,
     "batches": speed_vectors.batches,
+    "jobs": speed_jobs.everyday_jobs,
     "photos": speed_photos.index_and_query,
     "browser": speed_browser.launch_and_click,
     "site": speed_browser.static_site,
