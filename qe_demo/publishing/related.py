@@ -11,7 +11,8 @@ from qe_demo.errors import NothingToMatchError, UserError
 from qe_demo.evaluation.sheets import inert_cells
 from qe_demo.progress import track
 from qe_demo.rerank.method import Method, Result, checked_top
-from qe_demo.search.threads import in_parallel
+from qe_demo.rerank.methods import choose
+from qe_demo.search.threads import first_alone
 
 HEADINGS = ("item", "rank", "related", "score")
 BLOCK_ITEMS, BLOCK_ROWS = 2048, 200_000  # the most that are held at a time
@@ -33,13 +34,13 @@ def write_related(
     checked_top(top)
     draft = out.with_name(f".{out.name}.{secrets.token_hex(4)}")
     try:
-        writer(draft, _blocks(collection, method, top))
+        writer(draft, _blocks(collection, choose(method or collection.default_method), top))
         draft.replace(out)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def _blocks(collection: Collection, method: str | Method | None, top: int) -> Iterator[list[Row]]:
+def _blocks(collection: Collection, method: Method, top: int) -> Iterator[list[Row]]:
     size = max(min(BLOCK_ITEMS, BLOCK_ROWS // top), 1)
     for start in track(range(0, len(collection), size), "Finding related items", unit="block"):
         items = range(len(collection))[start : start + size]
@@ -53,7 +54,7 @@ def _blocks(collection: Collection, method: str | Method | None, top: int) -> It
 
 
 def _results(
-    collection: Collection, items: range, method: str | Method | None, top: int
+    collection: Collection, items: range, method: Method, top: int
 ) -> Iterable[tuple[int, Result]]:
     """A photo without features has no related items. It would fail a batch, so each goes alone."""
     if not collection.index.has_local_features:
@@ -65,7 +66,7 @@ def _results(
         except NothingToMatchError:
             return None
 
-    return filter(None, in_parallel(searched, items))
+    return filter(None, first_alone(searched, items, method.is_thread_safe))
 
 
 def _write_csv(path: Path, blocks: Iterable[list[Row]]) -> None:
