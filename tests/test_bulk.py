@@ -1,8 +1,11 @@
 """Many queries at once: `search_batch`, and the table of related items."""
 
+import multiprocessing
+import os
 import pickle
 import shutil
 import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -16,7 +19,9 @@ from qe_demo.evaluation import scoring
 from qe_demo.evaluation.scoring import QuerySet
 from qe_demo.publishing import related
 from qe_demo.rerank.methods import choose
-from qe_demo.search import dense
+from qe_demo.search import cores, dense
+from qe_demo.search.features import SiftDescriber
+from qe_demo.search.threads import at_once
 
 ROWS = np.vstack([clustered(1500)[0]] * 2)[:1600]  # enough for a first pass, and 100 duplicates
 
@@ -123,3 +128,23 @@ def test_a_collection_that_has_searched_can_go_to_another_process(vectors):
     results = {name: vectors.search(3, name).ids.tolist() for name in ("mutual-rank", "diffusion")}
     copy = pickle.loads(pickle.dumps(vectors))
     assert {name: copy.search(3, name).ids.tolist() for name in results} == results
+
+
+def test_a_short_job_does_not_wait_for_busy_threads():
+    done = threading.Event()
+    busy = [cores.standing_threads().submit(done.wait, 20) for _ in range(cores.MOST_STANDING)]
+    assert at_once(abs, [-1, -2, -3]) == [1, 2, 3]
+    assert not any(job.done() for job in busy)
+    done.set()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_can_describe_photos():
+    list(SiftDescriber.workers().map(time.sleep, [0.01] * cores.MOST_STANDING))
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: SiftDescriber.workers().submit(abs, 1).result(timeout=5)
+    )
+    child.start()
+    child.join()
+    assert child.exitcode == 0

@@ -12,7 +12,8 @@ from qe_demo.collection.encoding import first_stage, first_stages
 from qe_demo.errors import NothingToMatchError, UserError
 from qe_demo.rerank.method import FirstStage, Method, Ranking, Result
 from qe_demo.rerank.rounds import Round
-from qe_demo.search.threads import CORES, first_alone
+from qe_demo.search.cores import CORES
+from qe_demo.search.threads import first_alone
 from qe_demo.sources.queries import ItemQuery, Query
 from qe_demo.storage.contents import Contents
 
@@ -35,9 +36,8 @@ class Searcher:
 
     def results(self, queries: Sequence[Query]) -> Iterator[Result]:
         """In order, a block at a time on every core."""
-        size = (
-            min(BLOCK, len(queries) // (2 * CORES) + 1) if self.top else 1
-        )  # whole rankings are large
+        largest = BLOCK if self.top else 1  # whole rankings take much memory
+        size = min(largest, len(queries) // (2 * CORES) + 1)
         rest = (queries[start : start + size] for start in range(1, len(queries), size))
         blocks = first_alone(self._block, [queries[:1], *rest], self.method.is_thread_safe)
         return chain.from_iterable(blocks)

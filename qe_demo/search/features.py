@@ -1,16 +1,15 @@
 """Local features: SIFT, both upright and turned to each patch's own orientation."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cache
-from os import cpu_count
 
 import cv2
 import numpy as np
 
 from qe_demo.arrays import Array, Box
 from qe_demo.errors import UserError
+from qe_demo.search.cores import standing_threads
 from qe_demo.sources.photos import Photo
 
 # `point` is (x, y) in units of the photo's longer side.
@@ -63,9 +62,8 @@ class SiftDescriber:
         ]
 
     @staticmethod
-    @cache
     def workers() -> Executor:
-        return ThreadPoolExecutor(min(cpu_count() or 1, 12))  # OpenCV and Pillow release the GIL
+        return standing_threads()  # OpenCV and Pillow release the GIL
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from qe_demo.instructions import Code, Instructions
 from qe_demo.search.panels import LANES, as_panels, products
 
 PROBED_CELLS = 6
+BLOCK = 240  # points whose distances to the cells fit the processor's cache
 CELL_SCALE = 64  # a cell's centre is no whole number, but this many times it nearly is
 FAR = 2**30  # the distance of an empty place
 ID_BITS = 24  # a key is distance * 2 ** ID_BITS + id, which sorts by both
@@ -54,7 +55,8 @@ class WordFinder(NamedTuple):
         """(p, count) words for (p, d) int16 points, nearest first; -1 where there are too few."""
         cell_count = len(self.starts) - 1
         cells = np.full((len(points), min(PROBED_CELLS, cell_count)), NO_KEY)
-        _keep_nearest(cells, np.arange(len(points)), points, self.cells)
+        for rows in np.split(np.arange(len(points)), range(BLOCK, len(points), BLOCK)):
+            _keep_nearest(cells, rows, points, self.cells)
         probed = _ids(cells).astype(np.uint16).ravel()
         visitors = probed.argsort(kind="stable") // cells.shape[1]
         ends = np.bincount(probed, minlength=cell_count).cumsum()

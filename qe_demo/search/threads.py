@@ -1,7 +1,6 @@
 """Many small faiss calls run best one to a thread: OpenMP's teams stall on a busy machine."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import islice
@@ -9,10 +8,11 @@ from typing import TypeVar
 
 import faiss
 
+from qe_demo.search.cores import CORES, standing_threads
+
 T = TypeVar("T")
 U = TypeVar("U")
 
-CORES = os.cpu_count() or 1
 AT_ONCE = 16 * CORES  # pieces of work whose results may be waiting in memory
 
 
@@ -43,3 +43,11 @@ def first_alone(work: Callable[[T], U], items: Iterable[T], parallel: bool) -> I
     remaining = iter(items)
     yield from map(work, islice(remaining, 1))
     yield from (in_parallel if parallel else map)(work, remaining)
+
+
+def at_once(work: Callable[[T], U], parts: Sequence[T]) -> list[U]:
+    """`map` for a few parts of a millisecond each, for which new threads would come too late."""
+    first, *rest = parts
+    waiting = [(part, standing_threads().submit(work, part)) for part in rest]
+    # The threads may be busy with an index, so take back whatever they have not begun.
+    return [work(first), *(work(part) if job.cancel() else job.result() for part, job in waiting)]

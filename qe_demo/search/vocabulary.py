@@ -10,8 +10,9 @@ import numpy as np
 from qe_demo.arrays import Array, unit
 from qe_demo.compiled import compiled_form_of, is_interpreted
 from qe_demo.progress import track
+from qe_demo.search.cores import CORES
 from qe_demo.search.nearest_words import WordFinder
-from qe_demo.search.threads import CORES, in_parallel, one_thread
+from qe_demo.search.threads import at_once, in_parallel, one_thread
 
 BITS = 128
 MIN_WORDS, MAX_WORDS = 16_384, 65_536  # with fewer, one photo's features blur into each other
@@ -91,7 +92,7 @@ class Vocabulary:
             return assign(sift)
         # A query has several assignments, and someone waits for it, so it gets every core.
         parts = np.array_split(sift, min(CORES, len(sift) // LEAST_FOR_A_CORE + 1))
-        points, nearest = zip(*in_parallel(assign, parts), strict=True)
+        points, nearest = zip(*at_once(assign, parts), strict=True)
         return np.concatenate(points), np.concatenate(nearest)
 
     @cached_property
