@@ -55,9 +55,18 @@ class Code:
     def lowest(self, values: Any) -> Any:
         kind = values.type
         name = f"llvm.vector.reduce.smin.v{kind.count}i{kind.element.width}"
-        signature = self._ir.FunctionType(kind.element, [kind])
-        reduce = self._tools.get_or_insert_function(self.builder.module, signature, name)
-        return self.builder.call(reduce, [values])
+        return self._call(name, kind.element, values)
+
+    def prefetch(self, array: Any, index: list[Any]) -> None:
+        """Have this part of the array brought into the cache."""
+        pointer = self.builder.bitcast(self._pointer(array, index, 1), self._tools.voidptr_t)
+        hints = [self._ir.IntType(32)(hint) for hint in (0, 3, 1)]  # to read, to keep, and data
+        self._call("llvm.prefetch.p0", self._ir.VoidType(), pointer, *hints)
+
+    def _call(self, name: str, result: Any, *arguments: Any) -> Any:
+        signature = self._ir.FunctionType(result, [argument.type for argument in arguments])
+        function = self._tools.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, arguments)
 
     def _fields(self, array: Any) -> Any:
         return self._context.make_array(self._types[id(array)])(self._context, self.builder, array)
@@ -92,3 +101,9 @@ class Instructions(Callee):
 
         step = intrinsic(lambda _, arguments: (types.int64(arguments), write))
         return njit(lambda *arguments: step(arguments), **NO_WRAPPERS, forceinline=True)
+
+
+@Instructions
+def prefetch(code: Code, array: Any, index: Any) -> None:
+    """`prefetch(array, (row, column))` asks early for what a loop will soon read from memory."""
+    code.prefetch(array, code.members(index))

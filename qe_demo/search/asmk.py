@@ -15,6 +15,7 @@ import numpy as np
 from qe_demo.arrays import Array, runs
 from qe_demo.compiled import compiled_form_of
 from qe_demo.errors import NothingToMatchError
+from qe_demo.instructions import prefetch
 from qe_demo.search.codes import bit_count, hamming
 from qe_demo.search.features import within
 from qe_demo.search.ranking import Ranking, best, stored_ids
@@ -182,6 +183,10 @@ def _totals(
     """
     totals = np.zeros(count)
     for word in range(len(weights)):
+        soon = min(word + 2, len(weights) - 1)
+        for entry in range(starts[soon], ends[soon], 4):  # four codes fill a cache line
+            prefetch(codes, (entry, 0))
+            prefetch(images, (entry,))
         weight, low, high = weights[word], query_codes[word, 0], query_codes[word, 1]
         for entry in range(np.uint64(starts[word]), np.uint64(ends[word])):
             distance = bit_count(low ^ codes[entry, 0]) + bit_count(high ^ codes[entry, 1])

@@ -28,8 +28,8 @@ class Targets(NamedTuple):
 
     @classmethod
     def of(cls, points: Array, ids: Array, scale: int = 1) -> "Targets":
-        """The points with these ids. They are whole numbers, `scale` times what they stand for."""
-        chosen = points.take(ids, axis=0).astype(np.int16)
+        """The points with these ids. They are int8 or int16, `scale` times what they stand for."""
+        chosen = points.take(ids, axis=0)
         chosen[ids < 0] = 0
         halves = np.einsum("ij,ij->i", chosen, chosen, dtype=np.int64) // (2 * scale)
         return cls(as_panels(chosen), np.where(ids < 0, FAR, halves).astype(np.int32), ids)
@@ -48,7 +48,7 @@ class WordFinder(NamedTuple):
         words = np.full(starts[-1] * LANES, -1)
         words[runs(starts[:-1] * LANES, sizes)] = np.argsort(cell_of, kind="stable")
         ids = np.pad(np.arange(len(cells)), (0, -len(cells) % LANES), constant_values=-1)
-        scaled = np.rint(cells * CELL_SCALE)
+        scaled = np.rint(cells * CELL_SCALE).astype(np.int16)
         return cls(Targets.of(scaled, ids, CELL_SCALE), Targets.of(centres, words), starts)
 
     def nearest(self, points: Array, count: int) -> Array:
