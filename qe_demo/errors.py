@@ -27,6 +27,13 @@ class ChoiceNeeded(UserError):
         return f"{self.problem} Choose with --{flag}: {some(map(repr, self.choices), 20)}."
 
 
+def missing_extra(extra: str, needed_for: str) -> UserError:
+    return UserError(
+        f'{needed_for} needs the "{extra}" extra. Install qe-demo again with [{extra}] added; '
+        f'in a clone, that is: pip install ".[{extra}]"'
+    )
+
+
 class NothingToMatchError(UserError):
     """A query photo, or its box, holds no detail to search with."""
 

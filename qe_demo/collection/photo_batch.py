@@ -15,7 +15,7 @@ import numpy as np
 
 from qe_demo.arrays import Box, Ragged
 from qe_demo.collection.inventory import Inventory
-from qe_demo.errors import UserError
+from qe_demo.errors import UserError, missing_extra
 from qe_demo.progress import track
 from qe_demo.search.describing import Described, Describer, batch_size, describe
 from qe_demo.search.features import SiftDescriber
@@ -145,10 +145,7 @@ class PhotoBatch:
 
             client = Client(self.scheduler, timeout=10, set_as_default=False)
         except ImportError as error:
-            raise UserError(
-                '--scheduler needs the "cluster" extra. In the qe-demo checkout, run: '
-                'pip install ".[cluster]"'
-            ) from error
+            raise missing_extra("cluster", "--scheduler") from error
         except (OSError, ValueError) as error:
             raise UserError(f"No Dask scheduler answers at {self.scheduler}: {error}") from error
         with client:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from qe_demo.arrays import Array, Box
-from qe_demo.errors import UserError
+from qe_demo.errors import UserError, missing_extra
 from qe_demo.search.model_families import family_of
 from qe_demo.search.model_files import read_config
 from qe_demo.sources.photos import Photo
@@ -84,10 +84,7 @@ class DeepDescriber:
     def workers() -> Executor:
         """torch and faiss each bring an OpenMP runtime, and on macOS two in one process crash."""
         if not is_installed():
-            raise UserError(
-                'Deep descriptors need the "deep" extra. In the qe-demo checkout, run: '
-                'pip install ".[deep]"'
-            )
+            raise missing_extra("deep", "A deep descriptor")
         from loky import get_reusable_executor
 
         return get_reusable_executor(

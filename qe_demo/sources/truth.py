@@ -79,7 +79,10 @@ class Truth:
 
     def protocol(self, name: str | None = None) -> Protocol:
         if not self.protocols:
-            raise UserError("This collection has no ground truth. Index it again with --truth.")
+            raise UserError(
+                "This collection has no ground truth. Index it again with --truth, or compare two "
+                "methods without labels under Compare, Judge by eye."
+            )
         if name is not None and name not in self.protocols:
             raise UserError(f"No protocol {name!r} here. Choose from {', '.join(self.protocols)}.")
         return self.protocols[name or self.preferred or next(iter(self.protocols))]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from qe_demo.arrays import Array
-from qe_demo.errors import UserError
+from qe_demo.errors import missing_extra
 from qe_demo.sources.formats.conversion import needs_code
 from qe_demo.sources.formats.stored import Archive, StoredArray, check_unpacked_size, kind_of
 
@@ -17,10 +17,7 @@ def open_hdf5(path: Path) -> Any:
     try:
         import h5py
     except ImportError as error:
-        raise UserError(
-            f'{path} is an HDF5 file, which needs the "hdf5" extra. In the qe-demo checkout, '
-            'run: pip install ".[hdf5]"'
-        ) from error
+        raise missing_extra("hdf5", f"Reading the HDF5 file {path}") from error
     return h5py.File(path, "r", locking=False)
 
 

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from qe_demo.arrays import Array
-from qe_demo.errors import UserError
+from qe_demo.errors import missing_extra
 from qe_demo.sources.formats import torch_worker
 from qe_demo.sources.formats.conversion import needs_code
 from qe_demo.sources.formats.nested import archive_of
@@ -46,10 +46,7 @@ def read_safetensors(path: Path) -> Archive:
 def read_torch(path: Path) -> Archive:
     """torch cannot share a process with faiss on macOS, so a worker turns the file into an .npz."""
     if not find_spec("torch"):
-        raise UserError(
-            f'{path} needs torch, from the "deep" extra. In the qe-demo checkout, run: '
-            'pip install ".[deep]"'
-        )
+        raise missing_extra("deep", f"Reading {path} with torch")
     copy = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the arrays that are in it
     command = [sys.executable, "-m", torch_worker.__name__, str(path.resolve())]
     # There it finds this very package, and no torch.py of the user's.
