@@ -10,7 +10,7 @@ import click
 from click import argument, option
 
 import qe_demo
-from qe_demo.cli_options import METHOD_HELP, PATH, json_option
+from qe_demo.cli_options import COLLECTION, METHOD_HELP, PATH, json_option
 from qe_demo.errors import UserError
 from qe_demo.evaluation.commands import COMMANDS
 from qe_demo.publishing.commands import COMMANDS as PUBLISHING_COMMANDS
@@ -77,7 +77,7 @@ def index(source: Path, out: Path, **options: Any) -> None:
 
 
 @cli.command()
-@argument("collection", type=PATH)
+@argument("collection", type=COLLECTION)
 @argument("query", required=False)
 @option("--text", help="Search with these words, in place of QUERY.")
 @option("--box", metavar="X1,Y1,X2,Y2", help="A part of the query, in pixels of the upright photo.")
@@ -133,7 +133,7 @@ def fetch(name: str, out: Path | None, descriptor: str | None, yes: bool, replac
 
 
 @cli.command()
-@argument("collection", type=PATH)
+@argument("collection", type=COLLECTION)
 def upgrade(collection: Path) -> None:
     """Bring a collection up to date, without its photos or vector file."""
     _announce(qe_demo.upgrade(collection), collection)

@@ -4,7 +4,11 @@ from pathlib import Path
 
 import click
 from click import option
+from click.types import FuncParamType
+
+from qe_demo.places import collection_at
 
 PATH = click.Path(path_type=Path)
+COLLECTION = FuncParamType(lambda given: collection_at(Path(given)))  # a path, or a library's name
 METHOD_HELP = "NAME, NAME:m=50,k=8 or FILE.py:CLASS. `qe-demo methods` lists the names."
 json_option = option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")

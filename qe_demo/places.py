@@ -30,7 +30,8 @@ def in_the_library() -> list[Path]:
 
 
 def collection_at(given: Path) -> Path:
-    """A collection's own path wins. Else a bare name may be one in the library."""
+    """A collection's own path wins, and so does a file. Else a bare name may be one in the library."""
     named = library() / given.name
     is_a_name = len(given.parts) == 1 and (named / MANIFEST).is_file()
-    return named if is_a_name and not (given / MANIFEST).is_file() else given
+    is_here = given.is_file() or (given / MANIFEST).is_file()
+    return named if is_a_name and not is_here else given

@@ -61,3 +61,10 @@ def test_a_mistake_gets_one_line(arguments, message):
     assert (finished.returncode, finished.stdout) == (1, "")
     [line] = finished.stderr.splitlines()
     assert message in line
+
+
+def test_commands_take_a_name_from_the_library(vectors, tmp_path, monkeypatch):
+    monkeypatch.setenv("QE_DEMO_DATA", str(tmp_path))
+    vectors.save(tmp_path / "collections" / "mine")
+    assert vectors.search(3).names[0] in run("search", "mine", vectors.names[3]).stdout
+    assert "mutual-rank" in run("evaluate", "mine", "--max-queries", 5).stdout

@@ -6,7 +6,7 @@ from typing import Any
 import click
 from click import argument, option
 
-from qe_demo.cli_options import METHOD_HELP, PATH, json_option
+from qe_demo.cli_options import COLLECTION, METHOD_HELP, PATH, json_option
 from qe_demo.errors import UserError
 
 METRIC_HELP = (
@@ -16,7 +16,7 @@ METRIC_HELP = (
 
 
 @click.command()
-@argument("collections", nargs=-1, required=True, type=PATH)
+@argument("collections", nargs=-1, required=True, type=COLLECTION)
 @option("--method", "names", multiple=True, help=f"{METHOD_HELP} Repeat it, or say 'all'.")
 @option("--metric", "metrics", multiple=True, help=METRIC_HELP)
 @option("--tune", is_flag=True, help="Choose settings by cross-validation; scores are held out.")
@@ -104,7 +104,7 @@ def check(method: str) -> None:
 
 
 @click.command()
-@argument("collection", type=PATH)
+@argument("collection", type=COLLECTION)
 def judgements(collection: Path) -> None:
     """Print the judgements that were made in the app, as qrels."""
     from qe_demo.collection.collection import Collection

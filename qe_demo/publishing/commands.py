@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 from click import argument, option
 
-from qe_demo.cli_options import METHOD_HELP, PATH
+from qe_demo.cli_options import COLLECTION, METHOD_HELP, PATH
 from qe_demo.places import BUNDLED
 from qe_demo.wording import counted
 
@@ -14,7 +14,7 @@ methods_option = option("--method", "methods", multiple=True, help=f"{METHOD_HEL
 
 
 @click.command()
-@argument("collection", type=PATH, default=BUNDLED)
+@argument("collection", type=COLLECTION, default=BUNDLED)
 @option("--out", type=PATH, required=True, help="A new folder, or an earlier export.")
 @methods_option
 @option("--yes", is_flag=True, help="Do not ask before writing.")
@@ -42,7 +42,7 @@ def export(collection: Path, out: Path, methods: tuple[str, ...], yes: bool) -> 
 
 @click.command()
 @argument("name")
-@argument("collection", type=PATH, default=BUNDLED)
+@argument("collection", type=COLLECTION, default=BUNDLED)
 @option("--out", type=PATH, required=True, help="A .svg, .pdf, .png or .html file.")
 @option("--query", help="As for search. By default, the one that the app opens on.")
 @methods_option
@@ -72,7 +72,7 @@ def figure(
 
 
 @click.command()
-@argument("collection", type=PATH)
+@argument("collection", type=COLLECTION)
 @option("--out", type=PATH, required=True, help="A .csv or .parquet file.")
 @option("--method", help=f"{METHOD_HELP} By default the collection's, or mutual-rank.")
 @option("--top", default=10, show_default=True, help="How many for each item.")
