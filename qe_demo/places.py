@@ -30,7 +30,7 @@ def in_the_library() -> list[Path]:
 
 
 def collection_at(given: Path) -> Path:
-    """A collection's own path wins, and so does a file. Else a bare name may be one in the library."""
+    """A bare name may be one in the library, unless a file or collection here has that name."""
     named = library() / given.name
     is_a_name = len(given.parts) == 1 and (named / MANIFEST).is_file()
     is_here = given.is_file() or (given / MANIFEST).is_file()

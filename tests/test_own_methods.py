@@ -46,6 +46,14 @@ def test_a_class_in_a_file_is_scored_and_tuned(vectors, tmp_path):
     assert tuning["method"] in ("Mine", "Mine:count=2")
 
 
+def test_a_class_in_a_file_can_be_drawn(vectors, tmp_path):
+    (tmp_path / "mine.py").write_text(SOURCE)
+    vectors.save(tmp_path / "c")
+    options = ["--query", vectors.names[0], "--method", f"{tmp_path}/mine.py:Mine"]
+    run("figure", "rankings", tmp_path / "c", *options, "--out", tmp_path / "f.html", check=True)
+    assert "Mine" in (tmp_path / "f.html").read_text()
+
+
 def test_only_load_reads_a_file(vectors, tmp_path):
     (tmp_path / "mine.py").write_text(SOURCE)
     with pytest.raises(UserError, match="There is no method"):

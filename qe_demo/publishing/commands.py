@@ -23,10 +23,11 @@ def export(collection: Path, out: Path, methods: tuple[str, ...], yes: bool) -> 
     from qe_demo.collection.collection import Collection
     from qe_demo.publishing.export import earlier_files, write
     from qe_demo.publishing.site import METHODS, Site
+    from qe_demo.rerank.methods import load
 
     out, opened = out.expanduser(), Collection.open(collection)
     earlier_files(out)
-    site = Site.of(opened, methods or METHODS)
+    site = Site.of(opened, list(map(load, methods)) or METHODS)
     print(*site.photos, sep="\n")
     shown = (
         f"thumbnails of the {counted(len(site.photos), 'photo')} above"
@@ -65,10 +66,11 @@ def figure(
     from qe_demo.collection.collection import Collection
     from qe_demo.publishing import files
     from qe_demo.publishing.named_figures import figure_file
+    from qe_demo.rerank.methods import load
 
     kind, values = files.kind_of(out), dict(each.partition("=")[::2] for each in controls)
-    opened = Collection.open(collection)
-    files.write(out, figure_file(name, kind, opened, query, methods, values, inches))
+    opened, loaded = Collection.open(collection), list(map(load, methods))
+    files.write(out, figure_file(name, kind, opened, query, loaded, values, inches))
 
 
 @click.command()
