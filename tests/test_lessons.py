@@ -359,7 +359,7 @@ def test_a_contest_reports_the_mean_scores_and_the_side_that_wins(bundled):
     [((0.1, 0.5), Outcome.HOLDS), ((-3, 0.9), Outcome.FAILS), ((-6, 6), Outcome.UNCLEAR)],
 )
 def test_a_wide_interval_decides_nothing(vectors, monkeypatch, interval, outcome):
-    monkeypatch.setattr("qe_demo.lessons.findings.bootstrap_interval", lambda _: interval)
+    monkeypatch.setattr("qe_demo.lessons.findings.bootstrap_interval", lambda _, groups: interval)
     assert contest(vectors, {"One": Baseline()}, {"Other": Baseline()}, 5).outcome is outcome
 
 

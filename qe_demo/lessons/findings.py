@@ -49,13 +49,14 @@ def contest(
 ) -> Finding:
     """Does the best `claimed` method beat the best of the `rivals`, beyond the luck of the draw?
 
-    It does if the 95% interval of its gain in mAP, over the queries, lies above 0. It does not
-    if that interval leaves no room for a WORTHWHILE gain.
+    It does if the 95% interval of its gain in mAP lies above 0. It does not if that interval
+    leaves no room for a WORTHWHILE gain. As in the report, whole landmarks are resampled.
     """
     if not collection.truth.can_score:
         return NO_TRUTH
     methods, protocol = {**rivals, **claimed}, next(iter(collection.truth.protocols))
-    scores = sampled(collection, most).score(list(methods.values()), "Measuring a claim")
+    queries = sampled(collection, most)
+    scores = queries.score(list(methods.values()), "Measuring a claim")
     by_query = {
         name: np.array(list(each.average_precisions(protocol).values()))
         for name, each in zip(methods, scores, strict=True)
@@ -65,7 +66,7 @@ def contest(
     means = {name: float(each.mean()) for name, each in by_query.items()}
     ours, theirs = (max(side, key=means.__getitem__) for side in (claimed, rivals))
     gains = by_query[ours] - by_query[theirs]
-    low, high = bootstrap_interval(gains)
+    low, high = bootstrap_interval(gains, queries.groups[list(scores[0].by_protocol[protocol])])
     outcome = Outcome.HOLDS if low > 0 else Outcome.FAILS if high < WORTHWHILE else Outcome.UNCLEAR
     difference = f"{gains.mean():+.1f} (95% interval {low:+.1f} to {high:+.1f})".replace("-", "−")
     reason = f"“{ours}” against “{theirs}”: {difference}, on {count} queries."
