@@ -164,3 +164,11 @@ def test_trec_runs_load_with_the_same_precision(bundled, tmp_path):
         assert run[topic.name].keys().isdisjoint(bundled.names[i] for i in topic.grades["junk"])
     with pytest.raises(UserError, match="already holds something"):
         report.write_trec(tmp_path / "runs")
+
+
+def test_a_table_of_places_has_their_metric(vectors):
+    rows = clustered(60)[0]
+    places = Collection.from_vectors(rows, coordinates=np.c_[np.arange(60) // 6, np.zeros(60)])
+    for other, metric in ((places, "recall@1"), (vectors, "map")):
+        table = evaluate({"one": places, "other": other}, [], max_queries=5)
+        assert list(table.reports["one"].rows["baseline"].scores) == [metric]

@@ -89,6 +89,7 @@ def evaluate(  # type: ignore[misc]
             collections[name].truth.protocol()
     if not any(protocol in (None, *each.truth.protocols) for each in collections.values()):
         raise UserError(f"None of the collections has the protocol {protocol!r}.")
+    names = names or _shared_metric(collections.values())
     for name, opened in collections.items():
         rows = _rows(opened, methods, reference, [])
         rows = {
@@ -98,10 +99,14 @@ def evaluate(  # type: ignore[misc]
         }
         own = protocol if protocol in opened.truth.protocols else None
         with _naming(name):
-            reports[name] = _report(
-                opened, rows, name_of(reference), names or ("map",), tune, own, max_queries
-            )
+            reports[name] = _report(opened, rows, name_of(reference), names, tune, own, max_queries)
     return Table(reports)
+
+
+def _shared_metric(collections: Iterable[Collection]) -> tuple[str]:
+    """The main metric of their field, such as Recall@1 for places, if they have one field."""
+    main = {usual_metrics(next(iter(each.truth.protocols)))[0] for each in collections}
+    return (main.pop() if len(main) == 1 else "map",)
 
 
 def _report(
