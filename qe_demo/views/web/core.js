@@ -31,9 +31,9 @@ function button(className, label, onClick, ...children) {
 function fill(parent, blocks, send) {
   const old = [...parent.children];
   blocks.forEach((block, place) => {
-    const source = JSON.stringify(block);
+    const source = block.kind !== "group" && JSON.stringify(block); // a group compares its parts
     let node = old[place];
-    if (node?.source === source) return;
+    if (source && node?.source === source) return;
     if (node?.kind === block.kind && UPDATES[block.kind]) {
       UPDATES[block.kind](node, block, send);
     } else {
