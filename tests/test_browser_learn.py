@@ -173,17 +173,22 @@ def test_the_votes_lead_into_explore(learn):
     expect(page.locator(".headline")).to_contain_text(f"→ {score}")
 
 
+def test_the_bars_of_a_claim_can_be_saved(visit):
+    page = visit("learn?step=claims&collection=markup")
+    expect(page.locator(".conclusion")).to_contain_text("12 claims, on these 60 items")
+    settle(page)
+    page.get_by_role("button", name="Save: Density is uneven").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="SVG").click()
+    assert b"A lonely item" in download.value.path().read_bytes()
+
+
 def test_the_claims_are_measured_on_the_chosen_collection(visit):
     page = visit("learn?step=claims&collection=markup", **PHONE)
     expect(page.locator(".conclusion")).to_contain_text("12 claims, on these 60 items")
     expect(page.locator(".claim", has_text="an objective")).to_contain_text("✓ Holds")
     expect(page.locator(".claim", has_text="Feature selection")).to_contain_text("Not measured")
     assert page.evaluate(FAULTS) == []
-    page.get_by_role("button", name="Save: Density is uneven").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="SVG").click()
-    assert b"A lonely item" in download.value.path().read_bytes()
-    page.keyboard.press("Escape")
     page.get_by_role("combobox").click()
     page.get_by_role("option", name="Landmarks").click()
     expect(page.locator(".conclusion")).to_contain_text("450 items")
