@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qe_demo.arrays import Array
-from qe_demo.compiled import compiled
+from qe_demo.compiled import compiled, compiled_form_of
 from qe_demo.search.sums import as_shares
 
 TOLERANCE = 1e-5  # of the total probability
@@ -67,23 +67,40 @@ def solve(graph: Diffusion, prior: Array, alpha: float) -> Array:
     """
     sources, targets, affinities, loops, degrees = graph
     size, relaxation = len(prior), 2 / (1 + (1 - alpha * alpha) ** 0.5)
-    ends, inverse, flow = np.zeros(size, np.uint32), np.empty(size), np.zeros(size)
-    for source in sources:
-        ends[source] += 1
+    starts, flow = np.zeros(size + 1, np.uint32), np.zeros(size)
+    own_shares, inflow_shares = np.empty(size), np.empty(size)
+    for edge in range(len(sources)):
+        starts[np.uint32(sources[edge] + 1)] = edge + 1
     for node in range(size):
-        ends[node] += ends[node - 1] if node else np.uint32(0)
-        inverse[node] = 1 / (degrees[node] - alpha * loops[node])
+        starts[node + 1] = max(starts[node + 1], starts[node])
+        share = relaxation / (degrees[node] - alpha * loops[node])
+        own_shares[node], inflow_shares[node] = (1 - alpha) * prior[node] * share, alpha * share
     change = 1.0
-    while change > TOLERANCE:
-        change, start = 0.0, np.uint32(0)
+    while change > TOLERANCE * relaxation:
+        change = 0.0
         for node in range(size):
-            inflow = 0.0
-            for edge in range(start, ends[node]):
-                inflow += affinities[edge] * flow[np.uint32(targets[edge])]
-            step = ((1 - alpha) * prior[node] + alpha * inflow) * inverse[node] - flow[node]
-            flow[node] += relaxation * step
-            change += abs(step) * degrees[node]
-            start = ends[node]
+            before = flow[node]
+            inflow = _inflow(targets, affinities, flow, starts[node], starts[node + 1])
+            flow[node] = inflow_shares[node] * inflow + (
+                own_shares[node] + (1 - relaxation) * before
+            )
+            change += abs(flow[node] - before) * degrees[node]
     for node in range(size):
         flow[node] = max(flow[node], 0.0) * degrees[node]
     return as_shares(flow)
+
+
+def _inflow_by_numpy(targets: Array, affinities: Array, flow: Array, start: int, end: int) -> float:
+    return affinities[start:end].dot(flow.take(targets[start:end]))
+
+
+@compiled_form_of(_inflow_by_numpy)
+def _inflow(targets: Array, affinities: Array, flow: Array, start: int, end: int) -> float:
+    """Along these edges. Each sum waits for the one before, so two terms are added at a time."""
+    one, edge, total = np.uint64(1), np.uint64(start), 0.0
+    while edge + one < end:
+        first = affinities[edge] * flow[np.uint32(targets[edge])]
+        total += first + affinities[edge + one] * flow[np.uint32(targets[edge + one])]
+        edge += one + one
+    last = np.uint64(end) - one
+    return total + affinities[last] * flow[np.uint32(targets[last])] if edge < end else total

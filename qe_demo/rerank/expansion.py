@@ -53,8 +53,10 @@ class Search(NamedTuple):
 
 
 @compiled
-def expand(table: Rows, search: Search, recipe: Recipe, zeros: Array, kept: int) -> list[Round]:
-    """The last `kept` rounds. `zeros` has one for each item, and is handed back as it came."""
+def expand(
+    table: Rows, search: Search, recipe: Recipe, zeros: Array, kept: int
+) -> tuple[Ranking, list[Round]]:
+    """The best m items, and the last `kept` rounds. `zeros` has one for each item, and stays so."""
     ids, scores = search.shortlist
     columns, ranks_back = places_in_rows(table, ids, scores, search.own)
     query, length = QueryList(ids, scores, columns), ballot_length(recipe.voting, table)
@@ -78,11 +80,11 @@ def expand(table: Rows, search: Search, recipe: Recipe, zeros: Array, kept: int)
         items, totals = _count(weights, ballots, zeros.view(np.float64))
         leaders, head_start = search.leaders, 0.0 if remaining else recipe.head_start
         head_starts = give_lead(totals, search.plain.scores, leaders, head_start)
-        best, ids = _best(items, totals, recipe.m)
+        ids, scores = _best(items, totals, recipe.m)
         if remaining < kept:
-            tally = Tally(items, totals, head_starts, best)
+            tally = Tally(items, totals, head_starts)
             rounds.append(Round(graph, diffusion, prior, probabilities, weights, ballots, tally))
-    return rounds
+    return Ranking(ids, scores), rounds
 
 
 @compiled
@@ -186,14 +188,13 @@ def _count(weights: Array, ballots: Ballots, sums: Array) -> tuple[Array, Array]
 
 @compiled
 def _best(items: Array, totals: Array, count: int) -> tuple[Array, Array]:
-    """The positions of the highest totals, in order; and those of their items that have votes."""
+    """The `count` items with the highest totals and those totals, in order, as far as above 0."""
     chosen = highest(totals, count)
-    scores = np.empty(len(chosen))
+    unordered = np.empty(len(chosen))
     for place in range(len(chosen)):
-        scores[place] = totals[chosen[place]]
-    positions, ids, found = in_order(scores), np.empty(len(chosen), np.int64), 0
-    for place in range(len(chosen)):
-        positions[place] = chosen[positions[place]]
-        ids[place] = items[positions[place]]
-        found += totals[positions[place]] > 0
-    return positions, ids[:found]
+        unordered[place] = totals[chosen[place]]
+    ids, scores, found = np.empty(len(chosen), np.int64), np.empty(len(chosen)), 0
+    for place, position in enumerate(in_order(unordered)):
+        ids[place], scores[place] = items[chosen[position]], unordered[position]
+        found += scores[place] > 0
+    return ids[:found], scores[:found]

@@ -79,20 +79,22 @@ class MutualRank(Method):
         return max(SHORTLIST, self.m)
 
     def rerank(self, stage: FirstStage) -> Ranking:
-        return self._last_rounds(stage, 1)[0].ranking(stage.top)
+        if stage.top and stage.top <= self.m:  # handing a round to Python would take longer
+            return self._expanded(stage, 0)[0]
+        return self._expanded(stage, 1)[1][0].ranking(stage.top)
 
     def trace(self, stage: FirstStage) -> tuple[Round, ...]:
-        return tuple(self._last_rounds(stage, int(self.rounds)))
+        return tuple(self._expanded(stage, int(self.rounds))[1])
 
-    def _last_rounds(self, stage: FirstStage, count: int) -> list[Round]:
+    def _expanded(self, stage: FirstStage, kept: int) -> tuple[Ranking, list[Round]]:
         if both := set(stage.right) & set(stage.wrong):
             raise UserError(f"Item {min(both)} is marked both right and wrong.")
         if not len(stage.first.ids):
-            return []
+            return stage.first, []
         stage = stage.in_space(self.space)
         table, search = stage.table, self._search(stage)
         with table.scratch() as zeros:
-            return expand(table.rows, search, self._recipe, zeros, count)
+            return expand(table.rows, search, self._recipe, zeros, kept)
 
     def _search(self, stage: FirstStage) -> Search:
         right = np.array([item for item in stage.right if item != stage.item], np.int64)

@@ -97,19 +97,17 @@ def _nearest_nodes(lists: Array, query: QueryList, k: int, node_of: Array) -> tu
                 found += 1
     nearest[0, found] = -1
     for node in range(1, size):
-        found, query_column = 0, query_columns[node]
-        for column in range(1, length + 1):
-            if column == query_column:
-                nearest[node, np.uint32(found)] = 0
-                found += 1
-            if found >= k or column == length:
-                break
-            other = node_of[np.uint32(lists[np.uint32(node - 1), np.uint32(column)])]
-            nearest[np.uint32(node), np.uint32(found)] = other
-            found += other > 0  # cheaper than a branch that cannot be predicted
-            if found >= k:
-                break
-        nearest[node, found] = -1
+        pivot, column, count = np.uint64(node - 1), np.uint64(1), np.uint64(0)
+        for is_to_query in (True, False):  # two tight loops are quicker than one that asks
+            end = min(query_columns[node], length) if is_to_query else length
+            while column < end and count < k:
+                nearest[node, count] = other = node_of[np.uint32(lists[pivot, column])]
+                count += np.uint64(other > 0)  # cheaper than a branch that cannot be predicted
+                column += np.uint64(1)
+            if is_to_query and column == query_columns[node] and count < k:
+                nearest[node, count] = 0
+                count += np.uint64(1)
+        nearest[node, count] = -1
     return nearest, query_scores
 
 

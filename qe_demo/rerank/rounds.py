@@ -27,7 +27,6 @@ class Tally(NamedTuple):
     items: Array
     totals: Array
     head_starts: Array  # how much of the first ones' scores is not from votes
-    best: Array  # the positions of the highest totals, in order
 
 
 class Round(NamedTuple):
@@ -50,16 +49,12 @@ class Round(NamedTuple):
 
         Ties follow the shortlist, and beyond it the order in which the votes are cast.
         """
-        items, totals, _, places = self.tally
-        places = places[:top] if top and top <= len(places) else best(totals, top).ids
-        ranking = Ranking(items[places], totals[places])
-        return (
-            ranking if not len(places) or ranking.scores[-1] else ranking.only(ranking.scores > 0)
-        )
+        places, totals = best(self.tally.totals, top)
+        return Ranking(self.tally.items[places], totals).only(totals > 0)
 
     def head_start_of(self, item: int) -> float:
         """The part of the query's vote for an item that is there to keep it near the top."""
-        items, _, head_starts, _ = self.tally
+        items, _, head_starts = self.tally
         return float(head_starts[items[: len(head_starts)] == item].sum())
 
     def votes_for(self, item: int) -> Array:

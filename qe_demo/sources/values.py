@@ -36,7 +36,7 @@ def as_numbers(values: Any, what: str) -> Array:
         cells = [np.nan if is_missing(cell) else cell for cell in array.ravel()]
         numbers = as_array(cells, what)
         array = numbers.reshape(array.shape + numbers.shape[1:])
-    if array.dtype.name == "bfloat16":
+    if array.itemsize == 2 and array.dtype.name == "bfloat16":
         array = array.astype(np.float32)
     if array.dtype.kind not in "fiub":
         held = "text" if array.dtype.kind in "SU" else array.dtype

@@ -1,5 +1,6 @@
 """Checking embeddings, and scaling them to unit length."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -57,6 +58,6 @@ def unit_query(vector: Array, length: int) -> Array:
             f"The query has {size} numbers, but the collection's vectors have {length}."
         )
     wide = vector.astype(np.float64).ravel()
-    if 0 < (norm := np.sqrt(np.vecdot(wide, wide))) < np.inf:
+    if 0 < (norm := math.sqrt(wide.dot(wide))) < math.inf:
         return (wide / norm).astype(np.float32)
     raise UserError(f"The query {'holds NaN or infinity' if norm else 'is all zeros'}.")
