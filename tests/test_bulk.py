@@ -19,9 +19,8 @@ from qe_demo.evaluation import scoring
 from qe_demo.evaluation.scoring import QuerySet
 from qe_demo.publishing import related
 from qe_demo.rerank.methods import choose
-from qe_demo.search import cores, dense
+from qe_demo.search import cores, dense, threads
 from qe_demo.search.features import SiftDescriber
-from qe_demo.search.threads import at_once
 
 ROWS = np.vstack([clustered(1500)[0]] * 2)[:1600]  # enough for a first pass, and 100 duplicates
 
@@ -104,16 +103,16 @@ def test_a_report_ranks_each_query_as_a_lone_search_does(vectors, monkeypatch):
 
 
 def test_a_users_method_stays_in_the_callers_thread(vectors):
-    threads = set()
+    callers = set()
 
     class Noting(qe_demo.Method):
         def rerank(self, stage):
-            threads.add(threading.current_thread())
+            callers.add(threading.current_thread())
             return stage.first
 
     vectors.search_batch(range(20), Noting())
     QuerySet.of(vectors, 20).score([Noting()])
-    assert threads == {threading.current_thread()}
+    assert callers == {threading.current_thread()}
 
 
 def test_peers_that_read_only_vectors_build_no_table():
@@ -133,7 +132,7 @@ def test_a_collection_that_has_searched_can_go_to_another_process(vectors):
 def test_a_short_job_does_not_wait_for_busy_threads():
     done = threading.Event()
     busy = [cores.standing_threads().submit(done.wait, 20) for _ in range(cores.MOST_STANDING)]
-    assert at_once(abs, [-1, -2, -3]) == [1, 2, 3]
+    assert threads.at_once(abs, [-1, -2, -3]) == [1, 2, 3]
     assert not any(job.done() for job in busy)
     done.set()
 
@@ -148,3 +147,13 @@ def test_a_forked_process_can_describe_photos():
     child.start()
     child.join()
     assert child.exitcode == 0
+
+
+def test_numpy_gets_its_threads_back_after_batches_that_overlap():
+    def numpys_threads(_):
+        return [each["num_threads"] for each in threads._blas().info()]
+
+    with threads._blas().limit(limits=2):
+        one, other = (threads.first_alone(numpys_threads, range(2), True) for _ in range(2))
+        seen = [next(one), next(one), next(other), next(other), *one, *other, numpys_threads(0)]
+    assert seen == [[count] * len(seen[0]) for count in (2, 1, 1, 1, 2)]

@@ -1,12 +1,15 @@
 """Many small faiss calls run best one to a thread: OpenMP's teams stall on a busy machine."""
 
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import islice
 from typing import TypeVar
 
 import faiss
+from threadpoolctl import ThreadpoolController
 
 from qe_demo.search.cores import CORES, standing_threads
 
@@ -14,6 +17,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 AT_ONCE = 16 * CORES  # pieces of work whose results may be waiting in memory
+_LIMITING_BLAS = threading.Lock()
 
 
 @contextmanager
@@ -42,7 +46,11 @@ def first_alone(work: Callable[[T], U], items: Iterable[T], parallel: bool) -> I
     """
     remaining = iter(items)
     yield from map(work, islice(remaining, 1))
-    yield from (in_parallel if parallel else map)(work, remaining)
+    if not parallel:
+        yield from map(work, remaining)
+        return
+    with _one_blas_thread():
+        yield from in_parallel(work, remaining)
 
 
 def at_once(work: Callable[[T], U], parts: Sequence[T]) -> list[U]:
@@ -51,3 +59,18 @@ def at_once(work: Callable[[T], U], parts: Sequence[T]) -> list[U]:
     waiting = [(part, standing_threads().submit(work, part)) for part in rest]
     # The threads may be busy with an index, so take back whatever they have not begun.
     return [work(first), *(work(part) if job.cancel() else job.result() for part, job in waiting)]
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """NumPy's own threads would fight ours over the cores. Its setting holds for the process."""
+    with ExitStack() as undo:
+        if _LIMITING_BLAS.acquire(blocking=False):  # a second limit would later restore the first
+            undo.callback(_LIMITING_BLAS.release)
+            undo.enter_context(_blas().limit(limits=1))
+        yield
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas").select(threading_layer="pthreads")
