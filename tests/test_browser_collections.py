@@ -87,6 +87,20 @@ def test_dropped_photos_are_previewed_and_can_be_explored(visit, app_data):
     expect(section(page, "The query alone").locator(".tile img")).to_have_count(2)
 
 
+def test_a_dropped_folder_keeps_its_sub_folders(visit, photo_folder):
+    page = visit("collections")
+    zone = page.locator(".st-key-photos-files").get_by_test_id("stFileUploaderDropzone")
+    expect(zone).to_be_visible()
+    settle(page)
+    box, pointer = zone.bounding_box(), page.context.new_cdp_session(page)
+    place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    held = {"items": [], "files": [str(photo_folder)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        pointer.send("Input.dispatchDragEvent", {"type": step, "data": held, **place})
+    page.get_by_text("Take the labels").click()
+    expect(page.get_by_text("3 classes on all items: college,")).to_be_visible()
+
+
 def test_a_tile_shows_the_end_of_a_long_name(visit, app_data):
     names = [f"a/long/way/down/{'W' * 30}_{row}.jpg" for row in range(20)]
     Collection.from_vectors(clustered(20)[0], names).save(app_data / "collections" / "long")

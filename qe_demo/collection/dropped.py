@@ -30,13 +30,14 @@ class Drop:
     def __init__(self, files: Iterable[tuple[str, bytes | memoryview]]) -> None:
         self._temporary = TemporaryDirectory(prefix="qe-demo-")
         self.folder = Path(self._temporary.name).resolve()
-        fingerprints = []
+        files, fingerprints = list(files), []
         try:
-            for name, data in files:
-                path = self._free_path(name)
+            for (name, data), folders in zip(files, _sub_folders(files), strict=True):
+                path = self._free_path(name, folders)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
-                fingerprints.append((path.name, hashlib.sha256(data).hexdigest()))
+                place = "/".join([*folders, path.name])
+                fingerprints.append((place, hashlib.sha256(data).hexdigest()))
             self._gather_shards()
         except OSError as error:
             raise UserError(f"Could not store the files: {error.strerror or error}.") from error
@@ -98,12 +99,14 @@ class Drop:
     def _others(self) -> list[Path]:
         return sorted(path for path in self.folder.iterdir() if path.is_file())
 
-    def _free_path(self, name: str) -> Path:
+    def _free_path(self, name: str, folders: list[str]) -> Path:
         """Two cameras both have an IMG_1.JPG, and some disks take no notice of letter case."""
         *_, last = "file", *plain_parts(as_text(name))
-        file = Path(re.sub(r'[\0-\x1f*?"<>|]', "_", last))
+        file = Path(_storable(last))
         stem = file.stem.encode()[:LONGEST_NAME].decode(errors="ignore")
-        folder = self.folder / PHOTOS if has_photo_suffix(file.name) else self.folder
+        folder = (
+            self.folder.joinpath(PHOTOS, *folders) if has_photo_suffix(file.name) else self.folder
+        )
         stems = (f"{stem} ({number})" if number > 1 else stem for number in count(1))
         paths = (folder / f"{each}{file.suffix[:20]}" for each in stems)
         return next(
@@ -129,6 +132,21 @@ def copies_used_by(recipes: Iterable[Recipe | None]) -> set[Path]:
 def remove_copies(copies: Iterable[Path]) -> None:
     for folder in copies:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _sub_folders(files: list[tuple[str, bytes | memoryview]]) -> list[list[str]]:
+    """Of each photo, below the folder that was dropped. Only a plain relative path has any."""
+    photos = {name: name.split("/") for name, _ in files if has_photo_suffix(name)}
+    folders = {name: parts[:-1] for name, parts in photos.items() if parts == plain_parts(name)}
+    is_one_folder = len({tuple(parts[:1]) for parts in folders.values()}) == 1
+    return [
+        [_storable(as_text(part)) for part in folders.get(name, [])[is_one_folder:]]
+        for name, _ in files
+    ]
+
+
+def _storable(name: str) -> str:
+    return re.sub(r'[\0-\x1f*?"<>|]', "_", name)
 
 
 def _homes() -> Path:

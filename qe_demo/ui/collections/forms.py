@@ -43,7 +43,7 @@ def _photos() -> None:
     source = draft.source(
         "Photo folder",
         "Sub-folders are included. The same folder again updates its collection.",
-        "Or drop photos here, with a table of their labels if you have one",
+        "Or drop photos or their folder here, with any table of their labels",
     )
     if not source:
         st.button("Index the photos", key="index-photos", type="primary", disabled=True)

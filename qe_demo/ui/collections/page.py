@@ -25,6 +25,8 @@ def show() -> None:
         st.header("Add a collection")
         forms.show()
         st.caption(f"Your files are only read. Collections are kept in {drawing.plain(library())}")
+    script = (drawing.WEB / "dropping.js").read_text(encoding="utf-8")
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
     display.tell_the_news()
 
 
