@@ -66,14 +66,14 @@ def with_distractors(rows: Array, count: int) -> Array:
 
 def distractors(data: Path, work: Path) -> None:
     rows, truth = load(data, "oxford5k-fc7")
-    rows = with_distractors(rows, 300_000)
+    rows = with_distractors(rows, 250_000)
     for mask in ("relevant", "ignored"):
         truth[mask] = np.pad(truth[mask], [(0, 0), (0, len(rows) - truth[mask].shape[1])])
     for kind, limit in (("approximate", dense.MAX_EXACT_ITEMS), ("exact", len(rows))):
         with patch.object(dense, "MAX_EXACT_ITEMS", limit):
             scores = evaluate(Collection.from_vectors(rows, **truth), ["mutual-rank"]).rows
         means = ", ".join(f"{name} {row.map:.2f}" for name, row in scores.items())
-        print(f"300,000 items, most of them synthetic, {kind}: {means} mAP", flush=True)
+        print(f"250,000 items, most of them synthetic, {kind}: {means} mAP", flush=True)
 
 
 def million(data: Path, work: Path) -> None:

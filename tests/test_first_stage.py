@@ -4,7 +4,7 @@ from helpers import PHOTOS, clustered
 
 from qe_demo import Collection, UserError
 from qe_demo.arrays import unit
-from qe_demo.search import dense
+from qe_demo.search import cell_neighbours, dense
 from qe_demo.search.asmk import AsmkIndex
 from qe_demo.search.features import SiftDescriber
 from qe_demo.search.ranking import best
@@ -90,15 +90,23 @@ def test_large_collections_turn_approximate_and_say_so(monkeypatch, tmp_path):
     rows, _ = clustered(7000, classes=40)
     exact = Collection.from_vectors(rows)
     monkeypatch.setattr(dense, "MAX_EXACT_ITEMS", 5000)
+    monkeypatch.setattr(cell_neighbours, "SHARED_CELLS", 40)  # of 166
     Collection.from_vectors(rows).save(tmp_path / "large")
     large = Collection.open(tmp_path / "large")
     assert "approximate" in large.notes[0]
     assert not exact.notes
-    assert (large.table.ids[:, :20] == exact.table.ids[:, :20]).mean() > 0.99
+    assert (large.table.ids[:, :20, None] == exact.table.ids[:, None, :20]).any(2).mean() > 0.97
     everything = large.search(3, top=None)
     assert sorted(everything.ids.tolist()) == [item for item in range(7000) if item != 3]
     for top in (100, 400, 600):
         assert everything.ids[:top].tolist() == large.search(3, top=top).ids.tolist()
+
+
+def test_cells_too_small_for_a_row_are_joined_by_more(monkeypatch):
+    monkeypatch.setattr(dense, "MAX_EXACT_ITEMS", 0)
+    monkeypatch.setattr(cell_neighbours, "SHARED_CELLS", 1)
+    table = Collection.from_vectors(clustered(1003)[0]).table
+    assert all(len({item, *row}) == 201 for item, row in enumerate(table.ids.tolist()))
 
 
 @pytest.mark.parametrize("form", ["float64", "float16", "fortran", "strided", "memory map", "huge"])

@@ -32,7 +32,7 @@ class Scene:
 
     @cached_property
     def stage(self) -> FirstStage:
-        table = NeighbourTable.build(map(self.nearest, self.points), len(self.points))
+        table = NeighbourTable.build(enumerate(map(self.nearest, self.points)), len(self.points))
         return FirstStage(self.nearest(np.zeros(2)), table)
 
     def ranked(self, method: Method) -> JudgedRanking:

@@ -157,7 +157,7 @@ def _table(rows: list[Ranking]) -> NeighbourTable:
     lengths = np.array([len(row.ids) for row in rows])
     width = min(WIDTH, int(np.percentile(lengths, 50, method="higher")))
     if lengths.min() >= width:
-        return NeighbourTable.build(rows, len(rows), width)
+        return NeighbourTable.build(enumerate(rows), len(rows), width)
     lowest = min(row.scores[-1] for row in rows if len(row.scores))
     blanks = Ranking(len(rows) + np.arange(width + 1), np.full(width + 1, lowest))
 
@@ -166,7 +166,7 @@ def _table(rows: list[Ranking]) -> NeighbourTable:
             yield Ranking(np.append(row.ids, blanks.ids), np.append(row.scores, blanks.scores))
         yield from [blanks] * len(blanks.ids)
 
-    return NeighbourTable.build(filled(), len(rows) + len(blanks.ids), width)
+    return NeighbourTable.build(enumerate(filled()), len(rows) + len(blanks.ids), width)
 
 
 def _with_new_items(ranking: Ranking, given: Array, is_new: Array) -> Ranking:

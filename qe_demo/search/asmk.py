@@ -131,9 +131,9 @@ class AsmkIndex:
     def search(self, query: Signature, top: int | None) -> Ranking:
         return best(self.scores(query), top)
 
-    def neighbours(self, top: int) -> Iterator[Ranking]:
-        """Every item's own search, in order. Both sides use stored codes, so it is symmetric."""
-        return in_parallel(lambda item: self.search(self.item(item), top), range(len(self)))
+    def neighbours(self, top: int) -> Iterator[tuple[int, Ranking]]:
+        """Each item with its own search. Both sides use stored codes, so it is symmetric."""
+        return in_parallel(lambda item: (item, self.search(self.item(item), top)), range(len(self)))
 
 
 @dataclass(frozen=True, eq=False)

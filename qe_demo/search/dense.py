@@ -1,6 +1,6 @@
 """Cosine search: a first pass over 8-bit codes, then exact scores for what it finds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -11,13 +11,14 @@ import numpy as np
 from qe_demo.arrays import Array
 from qe_demo.compiled import is_interpreted
 from qe_demo.progress import track
+from qe_demo.search.cell_neighbours import Cells
 from qe_demo.search.first_pass import ByteCodes, candidates, ceilings, ranked
 from qe_demo.search.ranking import Ranking, best, stored_ids
 from qe_demo.search.threads import in_parallel, one_thread
 from qe_demo.sources.vectors import unit_query, unit_rows
 
 MAX_EXACT_ITEMS = 200_000  # beyond this the first pass visits only the query's nearest cells
-CELLS_PER_QUERY, CELLS_PER_ROW = 256, 96  # the table is n searches, so each gets less time
+CELLS_PER_QUERY = 256
 APPROXIMATE_DEPTH = 512
 SPARE = 32  # extra candidates at least, in case rounding to 8 bits has misplaced some
 MAX_CANDIDATES = 4000  # putting them in order takes time as the square of their number
@@ -85,8 +86,7 @@ class DenseIndex:
             return self._scan_each(matrix, top)
         if not self.is_approximate:
             return self._exactly(matrix, top, top + SPARE + top // 8)
-        # The same candidates however few are asked for, or `top` could change which are found.
-        return self._in_nearest_cells(matrix, APPROXIMATE_DEPTH + SPARE, top, CELLS_PER_QUERY)
+        return self._in_nearest_cells(matrix, top)
 
     def _exactly(self, queries: Array, top: int, count: int) -> list[Ranking]:
         """From `count` candidates; and from more, for a query that may have missed an item."""
@@ -103,11 +103,10 @@ class DenseIndex:
                 rankings[row] = ranking
         return rankings
 
-    def _in_nearest_cells(self, queries: Array, count: int, top: int, cells: int) -> list[Ranking]:
+    def _in_nearest_cells(self, queries: Array, top: int) -> list[Ranking]:
+        # The same candidates however few are asked for, or `top` could change which are found.
         with one_thread():
-            _, ids = self._codes.search(
-                queries, count, params=faiss.SearchParametersIVF(nprobe=cells)
-            )
+            _, ids = self._codes.search(queries, APPROXIMATE_DEPTH + SPARE)
         ids.sort()
         is_full = ids[:, 0] >= 0  # faiss pads with -1
         ids = stored_ids(ids * is_full[:, None], len(self))
@@ -120,16 +119,19 @@ class DenseIndex:
     def _is_deep(self, top: int | None) -> bool:
         return self.is_approximate and (top is None or top > APPROXIMATE_DEPTH)
 
-    def neighbours(self, top: int) -> Iterator[Ranking]:
-        """Every item's own search, in order."""
+    def neighbours(self, top: int) -> Iterator[tuple[int, Ranking]]:
+        cells = Cells.of(self._codes, self.vectors) if self.is_approximate else None
 
-        def search_block(start: int) -> list[Ranking]:
-            block = np.array(self.vectors[start : start + BLOCK])
-            if self.is_approximate:
-                return self._in_nearest_cells(block, top + SPARE, top, CELLS_PER_ROW)
-            return self.search_each(list(block), top)
+        def search_block(items: Array) -> Iterable[tuple[int, Ranking]]:
+            queries = self.vectors[items]
+            if not cells:
+                return zip(items.tolist(), self.search_each(list(queries), top), strict=True)
+            ids = cells.candidates(queries, top + SPARE)
+            found = ranked(ids, self._scores(queries, ids), min(top, ids.shape[1]))
+            return zip(items.tolist(), map(Ranking, *found), strict=True)
 
-        return chain.from_iterable(in_parallel(search_block, range(0, len(self), BLOCK)))
+        in_order = np.split(np.arange(len(self)), range(BLOCK, len(self), BLOCK))
+        return chain.from_iterable(in_parallel(search_block, cells.blocks() if cells else in_order))
 
     def _deep_search(self, query: Array, top: int | None) -> Ranking:
         """Begin as a shallow search does, so that an evaluation measures what users get."""

@@ -98,8 +98,8 @@ class FusedIndex:
     def search(self, query: Encodings, top: int | None) -> Ranking:
         return best(self.scores(query), top)
 
-    def neighbours(self, top: int) -> Iterator[Ranking]:
-        return in_parallel(lambda item: self.search(self.item(item), top), range(len(self)))
+    def neighbours(self, top: int) -> Iterator[tuple[int, Ranking]]:
+        return in_parallel(lambda item: (item, self.search(self.item(item), top)), range(len(self)))
 
     def features(self, query: Encodings) -> LocalFeatures | None:
         pairs = zip(self.members, query, strict=True)

@@ -33,8 +33,8 @@ class Index(Protocol[Encoded]):
     def search(self, query: Encoded, top: int | None) -> Ranking:
         """The best `top` items. A shorter ranking is a prefix of a longer one."""
 
-    def neighbours(self, top: int) -> Iterator[Ranking]:
-        """Every item's own search, in order."""
+    def neighbours(self, top: int) -> Iterator[tuple[int, Ranking]]:
+        """Each item with its own search, in any order."""
 
     def features(self, query: Encoded) -> LocalFeatures | None:
         """The query's local features, for the methods that use geometry."""

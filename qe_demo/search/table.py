@@ -46,11 +46,13 @@ class NeighbourTable:
         return cls.build(index.neighbours(WIDTH + 1), len(index))
 
     @classmethod
-    def build(cls, rankings: Iterable[Ranking], count: int, width: int = WIDTH) -> "NeighbourTable":
-        """From each item's own search, which must be at least `width` + 1 deep."""
+    def build(
+        cls, rankings: Iterable[tuple[int, Ranking]], count: int, width: int = WIDTH
+    ) -> "NeighbourTable":
+        """From each item and its own search, which must be at least `width` + 1 deep."""
         width = min(width, count - 1)
         ids, scores = np.empty((count, width), np.int32), np.empty((count, width), np.float32)
-        for item, ranking in enumerate(track(rankings, "Finding neighbours", count, "item")):
+        for item, ranking in track(rankings, "Finding neighbours", count, "item"):
             # By id, not by position: a duplicate ties with the item itself.
             ids[item], scores[item] = ranking.without(item).top(width)
         ids.flags.writeable = False
