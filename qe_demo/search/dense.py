@@ -110,9 +110,9 @@ class DenseIndex:
         ids.sort()
         is_full = ids[:, 0] >= 0  # faiss pads with -1
         ids = stored_ids(ids * is_full[:, None], len(self))
-        found = zip(queries, *ranked(ids, self._scores(queries, ids), top), is_full, strict=True)
+        found = zip(queries, ids, self._scores(queries, ids), is_full, strict=True)
         return [
-            Ranking(ids, scores) if full else self._scan(query, top)
+            Ranking(ids, scores).rescored(scores).top(top) if full else self._scan(query, top)
             for query, ids, scores, full in found
         ]
 
