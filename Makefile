@@ -6,8 +6,10 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 run: .venv/app
 	$(BIN)/python -m qe_demo app $(ARGS)
 
+# Many tests start a process. Each would compile the sources, and OpenBLAS's idle threads would spin.
 test: .venv/test
-	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
+	$(BIN)/python -m compileall -q qe_demo
+	OPENBLAS_THREAD_TIMEOUT=16 $(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile $(ARGS)
 
 lint: .venv/lint
 	$(BIN)/ruff check .
