@@ -39,6 +39,16 @@ class Matches(NamedTuple):
         return Matches(*(column[keep] for column in self))
 
 
+class Lists(NamedTuple):
+    """The parts of the inverted file that a query reads."""
+
+    query_codes: Array  # for each of its words
+    starts: Array  # of that word's entries
+    ends: Array
+    images: Array  # for each entry
+    codes: Array
+
+
 @dataclass(frozen=True, eq=False)
 class AsmkIndex:
     """An entry is one word of one photo. Entries are sorted by word, then by photo."""
@@ -110,18 +120,15 @@ class AsmkIndex:
         return Signature(words, self.codes.take(entries, axis=0), self.points.take(entries, axis=0))
 
     def matches(self, query: Signature) -> Matches:
-        starts = self.offsets[query.words]
-        lengths = self.offsets[query.words + 1] - starts
-        entries = runs(starts, lengths)
-        distances = hamming(self.codes.take(entries, axis=0), query.codes.repeat(lengths, axis=0))
-        rows = np.arange(len(lengths)).repeat(lengths)
-        return Matches(rows, entries, self.images.take(entries), distances)
+        return _matches(self._lists(query))
+
+    def _lists(self, query: Signature) -> Lists:
+        starts, ends = self.offsets[query.words], self.offsets[query.words + 1]
+        return Lists(np.array(query.codes, order="C"), starts, ends, *self._entries)
 
     def scores(self, query: Signature) -> Array:
         weights = self.weights[query.words]
-        starts, ends = self.offsets[query.words], self.offsets[query.words + 1]
-        codes = np.array(query.codes, order="C")
-        totals = _totals(codes, weights, starts, ends, *self._entries, len(self))
+        totals = _totals(weights, len(self), self._lists(query))
         return (totals / self.normalisers(weights)).astype(np.float32)
 
     def normalisers(self, weights: Array) -> Array:
@@ -150,37 +157,25 @@ def _searchable(query: Signature) -> Signature:
     return query
 
 
-def _totals_by_numpy(
-    query_codes: Array,
-    weights: Array,
-    starts: Array,
-    ends: Array,
-    images: Array,
-    codes: Array,
-    count: int,
-) -> Array:
-    entries, lengths = runs(starts, ends - starts), ends - starts
+def _matches(lists: Lists) -> Matches:
+    query_codes, starts, ends, images, codes = lists
+    lengths = ends - starts
+    entries = runs(starts, lengths)
     distances = hamming(codes.take(entries, axis=0), query_codes.repeat(lengths, axis=0))
-    votes = SELECTIVITY.take(distances) * weights.repeat(lengths)
-    return np.bincount(images.take(entries), votes, count)
+    rows = np.arange(len(lengths)).repeat(lengths)
+    return Matches(rows, entries, images.take(entries), distances)
+
+
+def _totals_by_numpy(weights: Array, count: int, lists: Lists) -> Array:
+    matches = _matches(lists)
+    votes = SELECTIVITY.take(matches.distances) * weights.take(matches.query_rows)
+    return np.bincount(matches.images, votes, count)
 
 
 @compiled_form_of(_totals_by_numpy)
-def _totals(
-    query_codes: Array,
-    weights: Array,
-    starts: Array,
-    ends: Array,
-    images: Array,
-    codes: Array,
-    count: int,
-) -> Array:
-    """(count,) each photo's sum of weight * selectivity over the words that it shares.
-
-    Args:
-        query_codes, weights, starts, ends: For each of the query's words; it has these entries.
-        images, codes: For each entry.
-    """
+def _totals(weights: Array, count: int, lists: Lists) -> Array:
+    """(count,) each photo's sum of weight * selectivity over the words that it shares."""
+    query_codes, starts, ends, images, codes = lists
     totals = np.zeros(count)
     for word in range(len(weights)):
         soon = min(word + 2, len(weights) - 1)
