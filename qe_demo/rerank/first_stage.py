@@ -45,7 +45,7 @@ class FirstStage:
     prepared: Callable[[str, Callable[[], Arrays]], Arrays] = lambda name, make: make()
 
     def but(self, **changes: Any) -> Self:
-        """`dataclasses.replace` in a sixth of the time, since every search takes several."""
+        """`dataclasses.replace` without running `__init__`, since every search takes several."""
         changed = object.__new__(type(self))
         vars(changed).update(vars(self), **changes)
         return changed
